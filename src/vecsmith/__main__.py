@@ -1,0 +1,3 @@
+from vecsmith.cli.main import main
+
+main()

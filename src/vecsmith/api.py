@@ -1,0 +1,156 @@
+"""The verbs of the library. Each picks an implementation, and imports it only when called."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import get_args
+
+from vecsmith.core.checks import require_choice, require_whole
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.progress import Listener, ignore
+from vecsmith.core.tokenizer import Tokenizer
+from vecsmith.core.workers import Workers
+from vecsmith.corpus.corpus import Corpus
+from vecsmith.corpus.settings import TextSettings
+from vecsmith.corpus.storage import write_corpus
+from vecsmith.errors import SettingError
+from vecsmith.evaluation.analogies import Rule, score_analogies
+from vecsmith.evaluation.datasets import read_analogies, read_ratings
+from vecsmith.evaluation.report import Report
+from vecsmith.evaluation.similarity import score_similarity
+from vecsmith.files.reading import StrPath
+from vecsmith.formats.saving import Format, write_model
+from vecsmith.refinement.settings import WordNetAlignment
+from vecsmith.training.settings import Method, SkipGram
+
+Text = StrPath | Corpus | Iterable[StrPath] | Iterable[Iterable[str]]
+Paths = StrPath | Sequence[StrPath]
+Models = Embeddings | Sequence[Embeddings] | Mapping[str, Embeddings]
+ANALOGY_WORDS = 30_000
+
+
+def prepare(
+    text: Text,
+    tokenizer: Tokenizer | None = None,
+    *,
+    phrases: int = TextSettings.phrases,
+    phrase_threshold: float = TextSettings.phrase_threshold,
+    text_column: str | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: Listener = ignore,
+) -> Corpus:
+    """Encode text once, for any number of training runs.
+
+    `text` is a file, a folder, "-" for standard input, several of those, a prepared corpus, or an
+    iterable of texts or of token lists. Token lists are taken as they are, unless a tokenizer
+    asks for lower case, stop words or lemmas. `phrases` is the number of passes that join words.
+    """
+    settings = TextSettings(tokenizer, phrases, phrase_threshold, text_column, encoding)
+    with Workers(threads) as workers:
+        from vecsmith.corpus.preparing import prepare_corpus
+
+        return prepare_corpus(text, settings, workers, progress)
+
+
+def train(
+    text: Text,
+    method: Method | None = None,
+    *,
+    tokenizer: Tokenizer | None = None,
+    threads: int | None = None,
+    progress: Listener = ignore,
+) -> Embeddings:
+    """Learn vectors from anything that `prepare` takes; by default with `SkipGram()`.
+
+    `threads` is all usable cores unless given. One thread and one seed give the same vectors.
+    """
+    method = SkipGram() if method is None else method
+    if not isinstance(method, Method):
+        raise SettingError(f"method must be settings such as SkipGram(dim=200), not {method!r}.")
+    corpus = prepare(text, tokenizer, threads=threads, progress=progress)
+    with Workers(threads) as workers:
+        from vecsmith.training import word2vec
+
+        return word2vec.fit(corpus, method, workers, progress)
+
+
+def refine(
+    vectors: Embeddings, method: WordNetAlignment, *, progress: Listener = ignore
+) -> Embeddings:
+    """A new model with the same words in the same order, moved as `method` says."""
+    _require_models([vectors])
+    if not isinstance(method, WordNetAlignment):
+        raise SettingError(f"method must be settings such as WordNetAlignment(), not {method!r}.")
+    from vecsmith.refinement.alignment import align
+
+    return align(vectors, method, progress)
+
+
+def evaluate(
+    models: Models,
+    *,
+    similarity: Paths = (),
+    analogies: Paths = (),
+    analogy_words: int | None = ANALOGY_WORDS,
+    analogy_rule: Rule = "3cosadd",
+    encoding: str | None = None,
+    progress: Listener = ignore,
+) -> Report:
+    """Score one model, or several on the items that all of them cover. A dict names them.
+
+    `similarity` and `analogies` are test files. Analogies are asked and answered among each
+    model's first `analogy_words` words, or all of them for None.
+    """
+    named = _named(models)
+    require_choice("analogy_rule", analogy_rule, get_args(Rule))
+    if analogy_words is not None:
+        require_whole("analogy_words", analogy_words, 4)
+    ratings = {name: read_ratings(path, encoding) for name, path in short_names(similarity).items()}
+    questions = {
+        name: read_analogies(path, encoding) for name, path in short_names(analogies).items()
+    }
+    if not ratings and not questions:
+        raise SettingError("Name a test file, with --similarity or --analogies.")
+    scores = []
+    for test, pairs in ratings.items():
+        scores += score_similarity(test, pairs, named)
+    for test, asked in questions.items():
+        scores += score_analogies(test, asked, named, analogy_words, analogy_rule, progress)
+    return Report(tuple(scores))
+
+
+def save(item: Embeddings | Corpus, path: StrPath, format: Format | None = None) -> None:
+    """Write a model or a prepared corpus. An earlier file is replaced only by a complete one.
+
+    Without `format`, a model takes the one that the suffix names, else the native one.
+    """
+    if isinstance(item, Corpus) and format in (None, "native"):
+        write_corpus(item, path)
+    else:
+        _require_models([item])
+        assert isinstance(item, Embeddings)
+        write_model(item, path, format)
+
+
+def short_names(paths: Paths) -> dict[str, StrPath]:
+    """Each path under its file name, or under all of it where two share a name."""
+    listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    by_name: dict[str, StrPath] = {Path(path).name: path for path in listed}
+    return by_name if len(by_name) == len(listed) else {os.fspath(path): path for path in listed}
+
+
+def _named(models: Models) -> dict[str, Embeddings]:
+    if not isinstance(models, Mapping):
+        listed = list(models) if isinstance(models, list | tuple) else [models]
+        models = {f"model {number}": model for number, model in enumerate(listed, 1)}
+    _require_models(list(models.values()) or [None])
+    return dict(models)
+
+
+def _require_models(models: Iterable[object]) -> None:
+    for model in models:
+        if not isinstance(model, Embeddings):
+            raise SettingError(
+                f"Expected Embeddings, such as load(path) returns, not {model!r:.80}."
+            )

@@ -1,0 +1,67 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vecsmith import api
+from vecsmith.cli import options
+from vecsmith.cli.progress import progress_bar
+from vecsmith.core.display import table_text
+from vecsmith.demo.alignment import NEAREST, AlignmentResult, train_and_align
+from vecsmith.demo.fetching import find_or_fetch_wordnet
+from vecsmith.files.writing import check_output
+from vecsmith.lexicon.finding import load_wordnet
+
+_SHOWN_WORDS = ("car", "happy", "doctor", "river", "buy")
+
+
+def demo(
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="A folder in which to keep the models."),
+    ] = None,
+    wordnet: Annotated[
+        str | None, typer.Option(metavar="SOURCE", help="A wordnet to use; else one is fetched.")
+    ] = None,
+    force: options.Force = False,
+) -> None:
+    """Train on WordNet's definitions, align the vectors, and show what that gained."""
+    paths = [output / f"{name}.safetensors" for name in ("trained", "aligned")] if output else []
+    for path in paths:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        check_output(path, overwrite=force)
+    with progress_bar() as progress:
+        source = load_wordnet(wordnet) if wordnet else find_or_fetch_wordnet(progress)
+        result = train_and_align(source, progress)
+    _print_result(result)
+    if paths:
+        api.save(result.trained, paths[0])
+        api.save(result.aligned, paths[1])
+        print(
+            f"\nBoth models are in {output}. Try: vecsmith similar {shlex.quote(str(paths[1]))} tea"
+        )
+
+
+def _print_result(result: AlignmentResult) -> None:
+    trained, aligned = result.trained, result.aligned
+    print(
+        f"Trained {len(trained):,} words on {trained.history[0]['tokens']:,} tokens of definitions, "
+        f"and aligned them with {aligned.history[-1]['pairs']:,} related pairs.\n\nNearest words"
+    )
+    rows = [
+        [
+            "",
+            word if model is trained else "",
+            label,
+            ", ".join(w for w, _ in model.most_similar(word, topn=6)),
+        ]
+        for word in [word for word in _SHOWN_WORDS if word in trained] or trained.words[:3]
+        for label, model in (("before", trained), ("after", aligned))
+    ]
+    print(table_text(rows))
+    print(
+        f"\nOf {result.held_out_pairs:,} synonym pairs held out of the alignment, the share in "
+        f"which a word has its partner\namong its {NEAREST} nearest:\n"
+        f"  before  {result.found_before:.1%}\n  after   {result.found_after:.1%}"
+    )

@@ -1,0 +1,98 @@
+"""The list of verbs, and what every failure turns into."""
+
+import io
+import os
+import signal
+import sys
+import warnings
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+import vecsmith
+from vecsmith.cli import (
+    analogy,
+    convert,
+    demo,
+    embed,
+    evaluate,
+    info,
+    prepare,
+    refine,
+    similar,
+    train,
+)
+from vecsmith.cli.output import tell
+from vecsmith.errors import SettingError, VecsmithError, VecsmithWarning
+
+FAILURE, WRONG_USAGE, INTERRUPTED = 1, 2, 130
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for verb in (prepare.prepare, train.train, similar.similar, analogy.analogy, embed.embed):
+    app.command()(verb)
+app.command("eval")(evaluate.evaluate)
+for verb in (convert.convert, info.info, demo.demo):
+    app.command()(verb)
+app.add_typer(refine.app, name="refine")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"vecsmith {vecsmith.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Train word vectors, align them with meaning, score them and query them."""
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    tell(f"Note: {message}")
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    try:
+        with warnings.catch_warnings(action="always", category=VecsmithWarning):
+            warnings.showwarning = _show_warning
+            try:
+                app(arguments, prog_name="vecsmith")
+            finally:
+                sys.stdout.flush()
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        return FAILURE
+    except (VecsmithError, OSError) as error:
+        tell(f"Error: {error}")
+        return WRONG_USAGE if isinstance(error, SettingError) else FAILURE
+    except MemoryError:
+        tell("Error: out of memory. Use a smaller model or corpus, or a larger machine.")
+        return FAILURE
+    return 0
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
+    try:
+        status = run()
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    if status == INTERRUPTED:
+        tell("Interrupted.")
+    # All files are closed. A normal exit would wait for a thread that is still compiling.
+    sys.stderr.flush()
+    os._exit(status)

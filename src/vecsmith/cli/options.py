@@ -1,0 +1,47 @@
+"""Arguments and options that several verbs share."""
+
+import os
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from vecsmith.errors import FileError
+from vecsmith.files.writing import check_output
+from vecsmith.formats.saving import Format, files_written, format_for
+
+Model = Annotated[
+    str, typer.Argument(metavar="MODEL", help="A model file in any supported format.")
+]
+Output = Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Top = Annotated[int, typer.Option("--top", min=1, metavar="K", help="How many words to list.")]
+Limit = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Read only the first N words of the model.")
+]
+Threads = Annotated[
+    int | None, typer.Option(metavar="N", help="Threads to use.", show_default="all cores")
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Of the input, such as gb18030.", show_default="UTF-8"),
+]
+TextColumn = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The column of a table that holds text.", show_default="text"
+    ),
+]
+
+
+def check_model_output(path: str, force: bool, chosen: Format | None = None) -> None:
+    for file in files_written(path, format_for(path, chosen)):
+        check_output(file, overwrite=force)
+
+
+def refuse_to_replace(output: str, inputs: Iterable[str]) -> None:
+    """--force is for an earlier result, never for the text that it came from."""
+    for path in inputs:
+        if os.path.exists(output) and os.path.exists(path) and os.path.samefile(output, path):
+            raise FileError(f"{output} is also an input, and would be lost. Name another output.")

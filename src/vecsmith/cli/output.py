@@ -1,0 +1,55 @@
+"""Printing: results to standard output, everything else to standard error."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from vecsmith.core.display import printable, table_text
+from vecsmith.core.embeddings import Embeddings, Neighbours
+
+
+def tell(message: str) -> None:
+    """Something that the user must see, such as an error."""
+    print(printable(message), file=sys.stderr)
+
+
+def mention(message: str) -> None:
+    """Something for a person at a terminal, which a script can do without."""
+    if sys.stderr.isatty():
+        tell(message)
+
+
+def print_json(value: Any) -> None:
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    # JSON escapes only some of the characters that can steer a terminal.
+    print(
+        "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text)
+        if not text.isprintable()
+        else text
+    )
+
+
+def print_rows(rows: Sequence[Sequence[str]], align: str = "") -> None:
+    """Aligned columns at a terminal; tab-separated ones for a program."""
+    if sys.stdout.isatty() and rows:
+        print(table_text(rows, align))
+    else:
+        sys.stdout.writelines("\t".join(map(printable, row)) + "\n" for row in rows)
+
+
+def print_neighbours(neighbours: Neighbours, *, as_json: bool) -> None:
+    if as_json:
+        print_json([{"word": word, "score": score} for word, score in neighbours])
+    else:
+        print_rows([(word, f"{score:.4f}") for word, score in neighbours], "<>")
+
+
+def explain_query(model: Embeddings, terms: Sequence[str]) -> None:
+    """Say where a term was not taken as one word of the model."""
+    for term in terms:
+        words = model.query_words(term)
+        if words != [term]:
+            tell(f"Note: {term!r} is not one word of the model; using {' + '.join(words)}.")
+        if guessed := [word for word in words if word not in model]:
+            tell(f"Note: {', '.join(guessed)} is not in the model; using its character n-grams.")

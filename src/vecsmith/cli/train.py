@@ -1,0 +1,114 @@
+from dataclasses import fields
+from pathlib import Path
+from time import monotonic
+from typing import Annotated, Any, Literal
+
+import typer
+
+from vecsmith import api
+from vecsmith.cli import options
+from vecsmith.cli import text_options as text
+from vecsmith.cli.output import mention
+from vecsmith.cli.progress import progress_bar
+from vecsmith.errors import SettingError
+from vecsmith.formats.saving import check_words, format_for
+from vecsmith.training.settings import METHODS, Loss, Method
+
+MethodName = Literal["skipgram", "cbow"]
+
+
+def _setting(name: str, text: str, metavar: str | None = None, shown: str | None = None) -> Any:
+    """An option whose defaults are those of the settings classes."""
+    by_value: dict[Any, list[str]] = {}
+    for method in METHODS.values():
+        if hasattr(method, name):
+            by_value.setdefault(getattr(method, name), []).append(method.name)
+    usual, *others = by_value
+    defaults = "; ".join([str(usual), *(f"{', '.join(by_value[v])}: {v}" for v in others)])
+    return typer.Option(
+        help=text, metavar=metavar, show_default=shown or defaults, rich_help_panel="Training"
+    )
+
+
+def train(
+    texts: text.Texts,
+    output: options.Output,
+    method: Annotated[MethodName, typer.Option(rich_help_panel="Training")] = "skipgram",
+    loss: Annotated[
+        Loss | None, _setting("loss", "Negative sampling, hierarchical softmax or NCE.")
+    ] = None,
+    dim: Annotated[int | None, _setting("dim", "The length of a vector.", "N")] = None,
+    window: Annotated[
+        str | None,
+        _setting("window", "The farthest context word, or the whole line.", "N|sentence"),
+    ] = None,
+    negative: Annotated[int | None, _setting("negative", "Noise words an example.", "N")] = None,
+    sample: Annotated[
+        float | None, _setting("sample", "Thin out words above this share; 0 keeps all.", "X")
+    ] = None,
+    min_count: Annotated[int | None, _setting("min_count", "Drop rarer words.", "N")] = None,
+    epochs: Annotated[
+        int | None, _setting("epochs", "Passes over the corpus.", "N", "by the size of the corpus")
+    ] = None,
+    lr: Annotated[float | None, _setting("lr", "The starting learning rate.", "X")] = None,
+    seed: Annotated[
+        int | None, _setting("seed", "With --threads 1, fixes the result.", "N")
+    ] = None,
+    tokenizer: text.Splitting = None,
+    keep_case: text.KeepCase = False,
+    letters_only: text.LettersOnly = False,
+    stopwords: text.Stopwords = None,
+    lemmatize: text.Lemmatize = None,
+    user_dict: text.UserDict = None,
+    phrases: text.Phrases = text.DEFAULTS.phrases,
+    phrase_threshold: text.PhraseThreshold = text.DEFAULTS.phrase_threshold,
+    text_column: options.TextColumn = None,
+    encoding: options.Encoding = None,
+    threads: options.Threads = None,
+    force: options.Force = False,
+) -> None:
+    """Learn word vectors from text or from a prepared corpus."""
+    start = monotonic()
+    settings = _settings_for(
+        method,
+        loss=loss,
+        dim=dim,
+        window=int(window) if window and window.lstrip("-").isdecimal() else window,
+        negative=negative,
+        sample=sample,
+        min_count=min_count,
+        epochs=epochs,
+        lr=lr,
+        seed=seed,
+    )
+    options.refuse_to_replace(output, texts)
+    options.check_model_output(output, force)
+    with progress_bar() as progress:
+        corpus = api.prepare(
+            list(map(Path, texts)),
+            text.tokenizer_from(
+                tokenizer, keep_case, letters_only, stopwords, lemmatize, user_dict, encoding
+            ),
+            phrases=phrases,
+            phrase_threshold=phrase_threshold,
+            text_column=text_column,
+            encoding=encoding,
+            threads=threads,
+            progress=progress,
+        )
+        if format_for(output) != "native":
+            check_words(corpus.frequent_words(settings.min_count), corpus.tokenizer, output)
+        model = api.train(corpus, settings, threads=threads, progress=progress)
+        api.save(model, output)
+    mention(
+        f"Saved {output}: {len(model):,} words in {model.dim:,} dimensions, "
+        f"from {corpus.tokens:,} tokens in {monotonic() - start:.1f} s."
+    )
+
+
+def _settings_for(name: str, **values: Any) -> Method:
+    given = {key: value for key, value in values.items() if value is not None}
+    if unused := given.keys() - {item.name for item in fields(METHODS[name])}:
+        flags = ", ".join(f"--{key.replace('_', '-')}" for key in sorted(unused))
+        raise SettingError(f"--method {name} has no use for {flags}.")
+    return METHODS[name](**given)

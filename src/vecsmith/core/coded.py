@@ -1,0 +1,88 @@
+"""Matrices kept as small codes. Indexing one expands just the rows asked for, to float32."""
+
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.core.matrix import Floats
+
+CENTROIDS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class CodedRows:
+    """Row i is scales[i] times codes[i], a row of float16 or int8."""
+
+    CODE_TYPES: ClassVar[tuple[type, ...]] = (np.float16, np.int8)
+
+    codes: NDArray[Any]
+    scales: Floats
+
+    def __post_init__(self) -> None:
+        codes, scales = self.codes, self.scales
+        if codes.ndim != 2 or codes.dtype not in self.CODE_TYPES:
+            raise ValueError("the codes have the wrong type")
+        if scales.dtype != np.float32 or scales.shape != codes.shape[:1]:
+            raise ValueError("the scales do not match the codes")
+
+    @property
+    def kind(self) -> str:
+        return self.codes.dtype.name
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.codes.shape
+
+    @property
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.arrays.values())
+
+    def __getitem__(self, rows: Any) -> Floats:
+        expanded = self._expand(self.codes[rows])
+        expanded *= self.scales[rows][..., None]
+        return expanded
+
+    def _expand(self, codes: NDArray[Any]) -> Floats:
+        return codes.astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class ProductRows(CodedRows):
+    """Product quantisation: each run of columns is one of 256 centroids, named by a byte.
+
+    Run p covers the columns bounds[p] to bounds[p + 1] of the row and of `centroids`.
+    """
+
+    CODE_TYPES: ClassVar[tuple[type, ...]] = (np.uint8,)
+
+    centroids: Floats
+    bounds: NDArray[np.int32]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        bounds, centroids = self.bounds, self.centroids
+        if bounds.dtype != np.int32 or bounds.shape != (self.codes.shape[1] + 1,):
+            raise ValueError("the runs of columns do not match the codes")
+        if bounds[0] != 0 or (np.diff(bounds) <= 0).any():
+            raise ValueError("the runs of columns are out of order")
+        if centroids.dtype != np.float32 or centroids.shape != (CENTROIDS, bounds[-1]):
+            raise ValueError("the centroids do not match the codes")
+
+    @property
+    def kind(self) -> str:
+        return "pq"
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.codes), self.centroids.shape[1]
+
+    def _expand(self, codes: NDArray[Any]) -> Floats:
+        columns = np.arange(self.shape[1], dtype=np.int32)
+        places = np.repeat(codes, np.diff(self.bounds), axis=-1) * np.int32(len(columns)) + columns
+        return self.centroids.take(places)

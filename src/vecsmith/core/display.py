@@ -1,0 +1,47 @@
+"""Plain text for people: tables, sizes, and users' words made safe for a terminal."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+# Control characters, line separators and the marks that reverse the direction of text.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with anything that could steer a terminal written as an escape."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def size_text(size: float) -> str:
+    for unit, scale in (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:,.1f} {unit}"
+    return f"{size:.0f} bytes"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def some_of(items: Sequence[object], most: int = 3) -> str:
+    """The first few items, quoted, for a message."""
+    shown = ", ".join(repr(item[:60] if isinstance(item, str) else item) for item in items[:most])
+    return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+def _columns_taken(text: str) -> int:
+    visible = (letter for letter in text if unicodedata.category(letter) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in visible)
+
+
+def table_text(rows: Sequence[Sequence[str]], align: str = "") -> str:
+    """Rows in aligned columns. `align` has "<" or ">" for each column; the rest go left."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_columns_taken, column)) for column in zip(*cells, strict=True)]
+
+    def padded(cell: str, column: int) -> str:
+        gap = " " * (widths[column] - _columns_taken(cell))
+        return gap + cell if align[column : column + 1] == ">" else cell + gap
+
+    return "\n".join("  ".join(map(padded, row, range(len(row)))).rstrip() for row in cells)

@@ -1,0 +1,221 @@
+"""The one result type: words, their vectors, and the queries on them."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vecsmith.core import ranking
+from vecsmith.core.checks import require_choice, require_whole
+from vecsmith.core.coded import CodedRows
+from vecsmith.core.display import counted, some_of
+from vecsmith.core.matrix import Floats, Matrix, frozen, norms_of, unit
+from vecsmith.core.subwords import Subwords
+from vecsmith.core.tokenizer import Tokenizer
+from vecsmith.core.vocab import Vocab
+from vecsmith.errors import DataError, SettingError, UnknownWordError
+
+Metric = Literal["cosine", "euclidean"]
+Term = str | Floats
+Terms = Term | Sequence[Term]
+Neighbours = list[tuple[str, float]]
+
+
+class Embeddings:
+    """Read-only word vectors. Row i of `vectors` belongs to `words[i]`.
+
+    A writable array is copied. Without a tokenizer, text is cut into words, and lower-cased unless
+    the vocabulary has capitals. `norms` spares a reader that has them the pass over all rows.
+    """
+
+    def __init__(
+        self,
+        words: Vocab | Iterable[str],
+        vectors: ArrayLike | Matrix,
+        *,
+        tokenizer: Tokenizer | None = None,
+        subwords: Subwords | None = None,
+        history: Iterable[Mapping[str, Any]] = (),
+        norms: Floats | None = None,
+    ) -> None:
+        self.vocab = words if isinstance(words, Vocab) else Vocab(words)
+        self.matrix = _read_only(vectors)
+        if len(shape := self.matrix.shape) != 2 or shape[0] != len(self.vocab) or 0 in shape:
+            raise DataError(
+                f"Each word needs one row of numbers, but there are {len(self.vocab):,} words "
+                f"and an array of shape {shape}."
+            )
+        self.norms: Floats = frozen(norms_of(self.matrix) if norms is None else norms)
+        if self.norms.shape != shape[:1] or (subwords and subwords.vectors.shape[1:] != shape[1:]):
+            raise DataError("The norms or the subwords do not match the vectors.")
+        if broken := [self.words[row] for row in np.flatnonzero(~np.isfinite(self.norms))]:
+            raise DataError(f"The vector of {some_of(broken)} holds NaN or a huge number.")
+        self.tokenizer = tokenizer or _tokenizer_for(self.words)
+        self.subwords = subwords
+        self._history = json.dumps(list(history), default=np.generic.item)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return self.vocab.words
+
+    @property
+    def vectors(self) -> Floats:
+        """All rows as one array."""
+        return frozen(self.matrix[:])
+
+    @property
+    def dim(self) -> int:
+        return self.matrix.shape[1]
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """The steps that made this model, each with its settings and what it measured."""
+        return list(json.loads(self._history))
+
+    def __len__(self) -> int:
+        return len(self.vocab)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.vocab)
+
+    def __repr__(self) -> str:
+        return f"<Embeddings: {counted(len(self), 'word')}, {counted(self.dim, 'dimension')}>"
+
+    def __contains__(self, word: object) -> bool:
+        """Whether `word` has a row of its own. Subwords may give a vector to others too."""
+        return isinstance(word, str) and self.row_of(word) is not None
+
+    def __getitem__(self, word: str | Iterable[str]) -> Floats:
+        """The vector of a word, or one row for each of several."""
+        if not isinstance(word, str):
+            return np.array([self[each] for each in word], np.float32).reshape(-1, self.dim)
+        if (vector := self.get(word)) is None:
+            raise UnknownWordError(word, self.vocab.near_spellings(word))
+        return vector
+
+    def row_of(self, word: str) -> int | None:
+        """The row of `word` as written or, failing that, as the tokenizer would spell it."""
+        rows = self.vocab.rows
+        return next((rows[form] for form in self.tokenizer.spellings(word) if form in rows), None)
+
+    def get(self, word: str) -> Floats | None:
+        """The vector of a word, or None if the model has none."""
+        if (row := self.row_of(word)) is not None:
+            return frozen(self.matrix[row])
+        return self.subwords.vector_of(self.tokenizer.normalise(word)) if self.subwords else None
+
+    def tokenize(self, text: str) -> list[str]:
+        """`text` cut like the training text. A phrase too rare to have a row stays in parts."""
+        tokens = self.tokenizer(text)
+        return [word for token in tokens for word in ([token] if token in self else token.split())]
+
+    def query_words(self, text: str) -> list[str]:
+        """The words that a query means: itself if it has a row, else its tokens."""
+        if text in self:
+            return [text]
+        tokens = self.tokenize(text)
+        is_several = len(tokens) > 1 or (tokens and len(text.split()) > 1)
+        if is_several and (" " in text or all(token in self for token in tokens)):
+            return tokens
+        return [text]
+
+    def similarity(self, first: str, second: str) -> float:
+        """The cosine of two words."""
+        one, other = (unit(self._stack(word)[0]).sum(axis=0) for word in (first, second))
+        return float(np.clip(unit(one) @ unit(other), -1, 1))
+
+    def most_similar(
+        self, positive: Terms = (), negative: Terms = (), topn: int = 10, metric: Metric = "cosine"
+    ) -> Neighbours:
+        """The words nearest to the sum of `positive` less that of `negative`, those left out.
+
+        Terms are words, short texts or vectors. By cosine each term counts alike (3CosAdd), and
+        scores fall; by Euclidean distance the vectors are summed as they are, and scores rise.
+        """
+        require_choice("metric", metric, get_args(Metric))
+        plus, minus, rows = self._query(positive, negative)
+        if metric == "euclidean":
+            distances = ranking.distances(self.matrix, plus.sum(axis=0) - minus.sum(axis=0))
+            return [(word, -score) for word, score in self._best(-distances, topn, rows)]
+        target = unit(plus).sum(axis=0) - unit(minus).sum(axis=0)
+        if np.linalg.norm(target) < 1e-6:
+            raise DataError("The query adds up to a zero vector, which is near to no word.")
+        return self._best(ranking.cosines(self.matrix, self.norms, target[None])[0], topn, rows)
+
+    def most_similar_cosmul(
+        self, positive: Terms = (), negative: Terms = (), topn: int = 10
+    ) -> Neighbours:
+        """As `most_similar`, with similarities multiplied in place of added (3CosMul)."""
+        plus, minus, rows = self._query(positive, negative)
+        cosines = ranking.cosines(self.matrix, self.norms, np.concatenate([plus, minus]))
+        return self._best(ranking.cosmul(cosines[: len(plus)], cosines[len(plus) :]), topn, rows)
+
+    def doesnt_match(self, words: Iterable[str]) -> str:
+        """The word farthest from the mean direction of all."""
+        if isinstance(words, str) or len(words := list(words)) < 3:
+            raise SettingError("The odd one out needs a list of at least three words.")
+        directions = unit(self[words])
+        return words[int(np.argmin(directions @ directions.mean(axis=0)))]
+
+    def embed(
+        self, texts: str | Iterable[str], *, unknown: Literal["error", "zeros"] = "error"
+    ) -> Floats:
+        """The mean vector of the known words of a text, or one row for each of several.
+
+        A text with no known word is an error, or with `unknown="zeros"` a row of zeros.
+        """
+        require_choice("unknown", unknown, ("error", "zeros"))
+        if isinstance(texts, str):
+            return np.asarray(self.embed([texts], unknown=unknown)[0])
+        means = []
+        for number, text in enumerate(texts):
+            known = [v for word in self.tokenize(text) if (v := self.get(word)) is not None]
+            if not known and unknown == "error":
+                raise DataError(
+                    f"The text at index {number}, {some_of([text])}, has no word that the model "
+                    'knows. Pass unknown="zeros" to get a row of zeros for such texts.'
+                )
+            means.append(np.mean(known, axis=0) if known else np.zeros(self.dim, np.float32))
+        return np.array(means, np.float32).reshape(-1, self.dim)
+
+    def _stack(self, terms: Terms) -> tuple[Floats, set[int]]:
+        """The vectors of some terms, and the rows of those that are words."""
+        if isinstance(terms, str) or (isinstance(terms, np.ndarray) and terms.dtype.kind == "f"):
+            terms = [terms] if np.ndim(terms) < 2 else list(terms)
+        vectors, rows = [], set()
+        for term in terms:
+            if isinstance(term, str):
+                words = self.query_words(term)
+                vectors += [self[word] for word in words]
+                rows |= {row for row in map(self.row_of, words) if row is not None}
+            elif np.shape(term) == (self.dim,) and np.isfinite(term).all():
+                vectors.append(term)
+            else:
+                raise SettingError(f"A term must be a word, or a vector of {self.dim} numbers.")
+        return np.array(vectors, np.float32).reshape(-1, self.dim), rows
+
+    def _query(self, positive: Terms, negative: Terms) -> tuple[Floats, Floats, set[int]]:
+        (plus, plus_rows), (minus, minus_rows) = self._stack(positive), self._stack(negative)
+        if not len(plus) + len(minus):
+            raise SettingError("A query needs at least one word or vector.")
+        return plus, minus, plus_rows | minus_rows
+
+    def _best(self, scores: Floats, topn: int, left_out: set[int]) -> Neighbours:
+        require_whole("topn", topn, 1)
+        rows = ranking.best_rows(scores, topn, left_out)
+        return [(self.words[row], float(scores[row])) for row in rows]
+
+
+def _read_only(vectors: Any) -> Matrix:
+    if isinstance(vectors, CodedRows):
+        return vectors
+    is_frozen = isinstance(vectors, np.ndarray) and not vectors.flags.writeable
+    with np.errstate(over="ignore"):  # numbers past float32 are refused with the norms
+        return frozen(np.array(vectors, np.float32, order="C", copy=None if is_frozen else True))
+
+
+def _tokenizer_for(words: Sequence[str]) -> Tokenizer:
+    # Markers such as <UNK> do not make a lower-case model a cased one.
+    return Tokenizer(keep_case=any(w.isalpha() and w != w.lower() and w != "UNK" for w in words))

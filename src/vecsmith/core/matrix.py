@@ -1,0 +1,51 @@
+"""What `Embeddings` needs of its rows, and arithmetic over rows in blocks of bounded memory."""
+
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+_BLOCK_FLOATS = 1 << 22
+
+
+class Matrix(Protocol):
+    """A float32 array, or a smaller code for one that expands the rows that are asked for."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def nbytes(self) -> int: ...
+
+    def __getitem__(self, rows: Any, /) -> Any: ...
+
+
+def row_blocks(rows: int, floats_per_row: int) -> Iterator[slice]:
+    step = max(1, _BLOCK_FLOATS // max(1, floats_per_row))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def norms_of(matrix: Matrix) -> Floats:
+    norms = np.empty(matrix.shape[0], np.float32)
+    for block in row_blocks(*matrix.shape):
+        rows = matrix[block]
+        norms[block] = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return norms
+
+
+def divide_or_zero(values: Floats, by: Floats) -> Floats:
+    """A zero vector has no direction, so it gets zeros and never NaN."""
+    return values / np.where(by > 0, by, np.float32(np.inf))
+
+
+def unit(vectors: Floats) -> Floats:
+    """A vector, or each row, scaled to length 1."""
+    return divide_or_zero(vectors, np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """`array`, now read-only, so that `Embeddings` can take it without a copy."""
+    array.flags.writeable = False
+    return array

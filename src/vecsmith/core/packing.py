@@ -1,0 +1,69 @@
+"""Vocabularies and tokenizers as arrays and JSON, which models and corpora both store."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.core.phrases import Phrase
+from vecsmith.core.tokenizer import Tokenizer
+from vecsmith.core.vocab import Vocab
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def typed(arrays: Arrays, name: str, dtype: type, dimensions: int = 1) -> NDArray[Any]:
+    array = arrays[name]
+    if array.dtype != dtype or array.ndim != dimensions:
+        raise ValueError(f"the array {name} has the wrong type")
+    return array
+
+
+def pack_strings(name: str, strings: Iterable[str]) -> Arrays:
+    encoded = [string.encode() for string in strings]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    return {name: np.frombuffer(b"".join(encoded), np.uint8), f"{name}.offsets": offsets}
+
+
+def unpack_strings(name: str, arrays: Arrays, limit: int | None = None) -> list[str]:
+    text, offsets = (
+        typed(arrays, name, np.uint8).tobytes(),
+        typed(arrays, f"{name}.offsets", np.int64),
+    )
+    if offsets[0] != 0 or offsets[-1] != len(text) or (offsets[1:] < offsets[:-1]).any():
+        raise ValueError(f"the offsets of {name} are out of order")
+    ends = offsets[: limit and limit + 1].tolist()
+    return [text[start:end].decode() for start, end in pairwise(ends)]
+
+
+def pack_text(vocab: Vocab, tokenizer: Tokenizer) -> tuple[Arrays, dict[str, Any]]:
+    """The arrays, and the manifest that goes with them."""
+    arrays = pack_strings("words", vocab.words)
+    if vocab.counts is not None:
+        arrays["counts"] = vocab.counts
+    settings = tokenizer.__getstate__()
+    if phrases := settings.pop("phrases"):
+        arrays |= pack_strings("phrases.tokens", (t for p in phrases for t in p.left + p.right))
+        shapes = [(len(phrase.left), len(phrase.right), phrase.learned_in) for phrase in phrases]
+        arrays["phrases.shapes"] = np.array(shapes, np.int32)
+        arrays["phrases.scores"] = np.array([phrase.score for phrase in phrases], np.float64)
+    return arrays, {"tokenizer": settings}
+
+
+def unpack_vocab(arrays: Arrays, limit: int | None = None) -> Vocab:
+    counts = typed(arrays, "counts", np.int64)[:limit] if "counts" in arrays else None
+    return Vocab(unpack_strings("words", arrays, limit), counts)
+
+
+def unpack_tokenizer(arrays: Arrays, manifest: Mapping[str, Any]) -> Tokenizer:
+    phrases = []
+    if "phrases.shapes" in arrays:
+        tokens = iter(unpack_strings("phrases.tokens", arrays))
+        shapes = typed(arrays, "phrases.shapes", np.int32, 2).tolist()
+        scores = typed(arrays, "phrases.scores", np.float64).tolist()
+        for (left, right, learned_in), score in zip(shapes, scores, strict=True):
+            sides = tuple(islice(tokens, left)), tuple(islice(tokens, right))
+            phrases.append(Phrase(*sides, learned_in, score))
+    return Tokenizer(**manifest["tokenizer"], phrases=tuple(phrases))

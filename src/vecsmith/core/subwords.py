@@ -1,0 +1,63 @@
+"""Character n-grams, by fastText's rule, which give vectors to words that a model never saw."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.core.checks import require_whole
+from vecsmith.core.matrix import Matrix
+from vecsmith.errors import DataError
+
+MAX_NGRAM = 64
+END_OF_SENTENCE = "</s>"  # fastText's own token, which has no n-grams
+
+
+def ngram_buckets(word: str, minn: int, maxn: int, buckets: int) -> list[int]:
+    """The bucket of each run of minn to maxn characters of "<word>"."""
+    if word == END_OF_SENTENCE:
+        return []
+    letters = [letter.encode(errors="surrogatepass") for letter in f"<{word}>"]
+    found = []
+    for start in range(len(letters)):
+        value = 2166136261
+        for length, letter in enumerate(letters[start : start + maxn], 1):
+            for byte in letter:  # FNV-1a, except that fastText extends each byte's sign
+                value = (value ^ (byte | 0xFFFFFF00 * (byte >> 7))) * 16777619 & 0xFFFFFFFF
+            if length >= minn and (length > 1 or 0 < start < len(letters) - 1):
+                found.append(value % buckets)
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Subwords:
+    """One row for each bucket of n-grams or, if `kept` lists buckets in rising order, for those."""
+
+    minn: int
+    maxn: int
+    buckets: int
+    vectors: Matrix
+    kept: NDArray[np.int32] | None = None
+
+    def __post_init__(self) -> None:
+        require_whole("maxn", self.maxn, 1, MAX_NGRAM)
+        require_whole("minn", self.minn, 0, self.maxn)
+        require_whole("buckets", self.buckets, 1, 2**31 - 1)
+        if self.vectors.shape[0] != (self.buckets if self.kept is None else len(self.kept)):
+            raise DataError("The subword vectors do not match their buckets.")
+        if self.kept is not None and (not len(self.kept) or (np.diff(self.kept) <= 0).any()):
+            raise DataError("The kept subword buckets are not in rising order.")
+
+    def rows_of(self, buckets: NDArray[np.int32]) -> NDArray[np.intp]:
+        """The row of each bucket, or -1 for one that was not kept."""
+        if self.kept is None:
+            return buckets.astype(np.intp)
+        places = np.minimum(np.searchsorted(self.kept, buckets), len(self.kept) - 1)
+        return np.where(self.kept[places] == buckets, places, -1)
+
+    def vector_of(self, word: str) -> NDArray[np.float32] | None:
+        """The mean of the word's n-grams, or None if the model knows nothing of any of them."""
+        buckets = ngram_buckets(word, self.minn, self.maxn, self.buckets) if word.strip() else []
+        rows = self.rows_of(np.array(buckets, np.int32))
+        vectors = self.vectors[rows[rows >= 0]]
+        return np.asarray(vectors.mean(axis=0)) if vectors.any() else None

@@ -1,0 +1,160 @@
+"""How text becomes tokens. A model carries its tokenizer, so queries are cut like its corpus."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, fields
+from functools import cache, cached_property
+from typing import Any, Literal, get_args
+
+from vecsmith.core.checks import require_choice
+from vecsmith.core.phrases import Phrase, PhraseJoiner
+from vecsmith.core.splitting import find_words, is_chinese, letter_runs, respell
+from vecsmith.core.stopwords import STOPWORDS
+from vecsmith.core.terms import Terms
+from vecsmith.errors import SettingError
+
+Split = Literal["words", "whitespace"]
+_LANGUAGE_CODES = {"english": "en"}
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Call it on a text to get its tokens.
+
+    split: "words" finds the words of any script, cuts Chinese and drops punctuation;
+        "whitespace" splits and changes nothing else.
+    keep_case: do not lower-case. "whitespace" never does.
+    letters_only: drop digits and every other character that is no letter.
+    stopwords: tokens to drop: "english", "chinese", or the words themselves.
+    lemmatize: a language code such as "en", to replace each token by its dictionary form.
+    user_words: terms to keep whole; they may hold spaces and punctuation.
+    phrases: what `prepare` learned; not for setting by hand.
+    """
+
+    split: Split = "words"
+    keep_case: bool = False
+    letters_only: bool = False
+    stopwords: Collection[str] = field(default=(), repr=False)
+    lemmatize: str | None = None
+    user_words: Collection[str] = field(default=(), repr=False)
+    phrases: tuple[Phrase, ...] = field(default=(), repr=False)
+
+    def __post_init__(self) -> None:
+        require_choice("tokenizer", self.split, get_args(Split))
+        stopwords = self.stopwords
+        if isinstance(stopwords, str):
+            require_choice("stopwords", stopwords.lower(), STOPWORDS)
+            stopwords = STOPWORDS[stopwords.lower()]
+        if isinstance(self.user_words, str):
+            raise SettingError("user_words must be a list of terms, not one string.")
+        terms = {" ".join(self.normalise(term).split()) for term in self.user_words} - {""}
+        settled = {
+            "keep_case": bool(self.keep_case) or self.split == "whitespace",
+            "stopwords": tuple(sorted({respell(word).lower() for word in stopwords})),
+            "lemmatize": _language_code(self.lemmatize) if self.lemmatize else None,
+            "user_words": tuple(sorted(terms)),
+        }
+        for name, value in settled.items():
+            object.__setattr__(self, name, value)
+
+    def __call__(self, text: str) -> list[str]:
+        tokens = []
+        for line in re.split("[\r\n]", self.protect(text)):
+            cut = [token for piece in line.split() for token in self.cut(piece)]
+            tokens += self._join_phrases(cut)
+        return tokens
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {item.name: getattr(self, item.name) for item in fields(self)}
+
+    def normalise(self, text: str) -> str:
+        """`text` in this tokenizer's spelling and letter case, with nothing cut or dropped."""
+        if self.split == "whitespace":
+            return text
+        return respell(text) if self.keep_case else respell(text).lower()
+
+    def protect(self, text: str) -> str:
+        """Make `text` safe to split at white space, by gluing the user's terms together."""
+        return self._terms.glue(self.normalise(text)) if self._terms.have_spaces else text
+
+    def cut(self, piece: str) -> list[str]:
+        """The tokens of protected text that holds no ASCII white space, before phrases."""
+        piece = self.normalise(piece)
+        if not self.user_words:
+            return self.clean(self._split(piece))
+        tokens = []
+        for part, is_term in self._terms.split(piece):
+            tokens += [part] if is_term else self.clean(self._split(part))
+        return tokens
+
+    def clean(self, tokens: list[str]) -> list[str]:
+        """Drop stop words and non-letters, and lemmatize, as far as the settings ask."""
+        if self.letters_only:
+            tokens = [run for token in self._drop_stopwords(tokens) for run in letter_runs(token)]
+        if self.lemmatize:
+            tokens = [self._lemma(token) for token in self._drop_stopwords(tokens)]
+        return self._drop_stopwords(tokens)
+
+    def spellings(self, word: str) -> Iterator[str]:
+        """The forms under which a model might hold `word`, the most literal first."""
+        yield word
+        yield (word := self.normalise(word))
+        yield (spaced := word.replace("_", " "))
+        yield word.replace(" ", "_")
+        if self.phrases or self.lemmatize:
+            tokens = self(spaced)
+            if len(tokens) > 1 or spaced.isalpha():  # "c++" must not pass for "c"
+                yield " ".join(tokens)
+
+    def _split(self, text: str) -> list[str]:
+        if self.split == "whitespace":
+            return text.split()
+        if text.isascii() and text.isalnum():
+            return [text]
+        tokens = []
+        for word, is_uncut in find_words(text):
+            tokens += self._cut_chinese(word) if is_uncut else [word]
+        return tokens
+
+    def _drop_stopwords(self, tokens: list[str]) -> list[str]:
+        if not self.stopwords:
+            return tokens
+        return [token for token in tokens if respell(token).lower() not in self._stop_set]
+
+    def _lemma(self, token: str) -> str:
+        import simplemma
+
+        # Lemmas come capitalised where the dictionary has them so.
+        return self.normalise(simplemma.lemmatize(token, self.lemmatize or "")) if token else token
+
+    @cached_property
+    def _stop_set(self) -> frozenset[str]:
+        return frozenset(self.stopwords)
+
+    @cached_property
+    def _terms(self) -> Terms:
+        """Terms in Chinese characters alone are left to the segmenter, which weighs the context."""
+        return Terms([term for term in self.user_words if not is_chinese(term)])
+
+    @cached_property
+    def _cut_chinese(self) -> Callable[[str], list[str]]:
+        return _segmenter(tuple(filter(is_chinese, self.user_words)))
+
+    @cached_property
+    def _join_phrases(self) -> PhraseJoiner:
+        return PhraseJoiner(self.phrases)
+
+
+@cache
+def _segmenter(user_words: tuple[str, ...]) -> Callable[[str], list[str]]:
+    from vecsmith.core.chinese import Segmenter
+
+    return Segmenter(user_words)
+
+
+def _language_code(language: str) -> str:
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    code = _LANGUAGE_CODES.get(language.lower(), language.lower())
+    require_choice("lemmatize", code, sorted(SUPPORTED_LANGUAGES))
+    return code

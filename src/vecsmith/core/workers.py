@@ -1,0 +1,34 @@
+"""Running compiled jobs on threads, while the caller stays free for progress and Ctrl-C."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Self, TypeVar
+
+from vecsmith.core.machine import thread_count
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+class Workers:
+    def __init__(self, threads: int | None) -> None:
+        self.threads = thread_count(threads)
+        self._pool = ThreadPoolExecutor(self.threads, "vecsmith")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: type | None, *_: object) -> None:
+        # After an error, a thread may be compiling for seconds; it ends on its own.
+        self._pool.shutdown(wait=error_type is None, cancel_futures=True)
+
+    def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
+        """The results in order. Only a few jobs are taken ahead, so there may be any number."""
+        running: deque[Future[Result]] = deque()
+        for job in jobs:
+            running.append(self._pool.submit(work, job))
+            if len(running) > 2 * self.threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

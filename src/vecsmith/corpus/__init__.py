@@ -1,0 +1,1 @@
+"""Text in: from files and iterables to arrays of word numbers."""

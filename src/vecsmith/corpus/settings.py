@@ -1,0 +1,26 @@
+"""The settings for reading text."""
+
+from dataclasses import dataclass
+
+from vecsmith.core.checks import require_number, require_whole
+from vecsmith.core.tokenizer import Tokenizer
+from vecsmith.errors import SettingError
+
+MAX_PHRASE_PASSES = 8
+
+
+@dataclass(frozen=True)
+class TextSettings:
+    tokenizer: Tokenizer | None = None
+    phrases: int = 0
+    phrase_threshold: float = 0.5
+    text_column: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.tokenizer, Tokenizer | None):
+            raise SettingError(
+                f'tokenizer must be like Tokenizer("whitespace"), not {self.tokenizer!r}.'
+            )
+        require_whole("phrases", self.phrases, 0, MAX_PHRASE_PASSES)
+        require_number("phrase_threshold", self.phrase_threshold, 0, 1)

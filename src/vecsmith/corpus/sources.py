@@ -1,0 +1,188 @@
+"""What a caller may hand in as text, and reading it in blocks that cut no word."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from vecsmith.core.splitting import last_break
+from vecsmith.core.tokenizer import Tokenizer
+from vecsmith.errors import DataError, FileError, FormatError, MissingFileError
+from vecsmith.files.reading import (
+    STANDARD_INPUT,
+    Input,
+    StrPath,
+    members,
+    open_input,
+    open_member,
+    open_zip,
+    split_at_archive,
+)
+from vecsmith.files.tables import is_table, read_texts
+from vecsmith.files.tensors import is_container
+from vecsmith.files.writing import content_suffix
+
+BLOCK_CHARACTERS = 1 << 19
+MAX_RUN_CHARACTERS = 1 << 23  # with no white space or punctuation at which to cut
+_FILE_NAME = re.compile(r"[^\n]{1,250}\.(txt|text|csv|tsv|jsonl?|xlsx|gz|bz2|xz|zst|zip)", re.I)
+_ITEMS_TO_JUDGE = 100
+
+Kind = Literal["paths", "texts", "token lists"]
+
+
+def identify(source: Any) -> tuple[Kind, Iterable[Any]]:
+    """What `source` holds, and its items. An iterator is read only once."""
+    if isinstance(source, str | os.PathLike):
+        return "paths", [source]
+    if (
+        isinstance(source, bytes | dict)
+        or hasattr(source, "columns")
+        or not hasattr(source, "__iter__")
+    ):
+        raise DataError(
+            f"A corpus cannot be a {type(source).__name__}. Give a path, several paths, or an "
+            "iterable of texts or token lists, such as one column of a table."
+        )
+    rest = iter(source)
+    head = list(islice(rest, 1))
+    if head and not isinstance(head[0], str | os.PathLike):
+        return "token lists", chain(head, rest)
+    head += islice(rest, _ITEMS_TO_JUDGE)
+    # A mistyped name counts as a path, so that it is reported and never trained on as text.
+    are_paths = head and (all(map(_could_be_path, head)) or any(map(_is_surely_path, head)))
+    return "paths" if are_paths else "texts", chain(head, rest)
+
+
+def _could_be_path(item: Any) -> bool:
+    if not isinstance(item, str):
+        return False
+    return item == STANDARD_INPUT or os.path.exists(item) or bool(_FILE_NAME.fullmatch(item))
+
+
+def _is_surely_path(item: Any) -> bool:
+    if isinstance(item, str):
+        return os.path.isfile(item) and bool(_FILE_NAME.fullmatch(item))
+    return isinstance(item, os.PathLike)
+
+
+def list_files(paths: Iterable[StrPath]) -> list[str]:
+    """The files named, and those in the folders named, by name and without hidden ones."""
+    files = []
+    for path in map(os.fspath, paths):
+        if os.path.isdir(path):
+            if not (found := list(_walk(Path(path), ()))):
+                raise DataError(f"The corpus is empty: the folder {path} holds no files.")
+            files += found
+        elif path == STANDARD_INPUT or os.path.exists(split_at_archive(path)[0]):
+            files.append(path)
+        else:
+            hint = " To train on a text itself, put it in a list." if " " in path else ""
+            raise MissingFileError(f"There is no file or folder {path[:300]}.{hint}")
+    return files
+
+
+def _walk(folder: Path, parents: tuple[Path, ...]) -> Iterator[str]:
+    if (real := folder.resolve()) in parents:  # a link back up
+        return
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise FileError(f"Cannot read {folder}: {error.strerror}.") from error
+    for entry in entries:
+        if not entry.name.startswith((".", "~$", "__MACOSX")) and entry.name != "Thumbs.db":
+            yield from _walk(entry, (*parents, real)) if entry.is_dir() else [str(entry)]
+
+
+class TextReader:
+    """Reads files and texts as blocks. Each file, text and table cell ends a line."""
+
+    def __init__(self, tokenizer: Tokenizer, encoding: str | None, text_column: str | None) -> None:
+        self._tokenizer, self._encoding, self._text_column = tokenizer, encoding, text_column
+
+    def from_files(self, files: Iterable[str]) -> Iterator[str]:
+        return _gathered(chain.from_iterable(map(self._parts_of_file, files)))
+
+    def from_texts(self, texts: Iterable[Any]) -> Iterator[str]:
+        return _gathered(self._parts_of_texts(texts))
+
+    def _parts_of_texts(self, texts: Iterable[Any]) -> Iterator[str]:
+        for number, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise DataError(
+                    f"Item {number} of the corpus is not a string: {text!r:.80}. "
+                    "A corpus is all texts, or all lists of tokens."
+                )
+            if len(text) < BLOCK_CHARACTERS:
+                yield text.replace("\r", "\n") + "\n"
+            else:
+                starts = range(0, len(text), BLOCK_CHARACTERS)
+                cuts = (text[at : at + BLOCK_CHARACTERS].replace("\r", "\n") for at in starts)
+                yield from self._between_words(f"Text {number}", cuts)
+
+    def _parts_of_file(self, path: str) -> Iterator[str]:
+        if is_table(path) or (self._text_column and content_suffix(path) != ".zip"):
+            yield from self._parts_of_texts(read_texts(path, self._text_column, self._encoding))
+            return
+        with open_input(path) as source:
+            if not source.is_zip:
+                yield from self._parts_of_input(source)
+                return
+            with open_zip(source) as archive:
+                if "[Content_Types].xml" in archive.namelist():
+                    raise FormatError(f"{path} is an Office document. Save it as text or xlsx.")
+                for member in members(archive):
+                    if is_table(member) or self._text_column:
+                        yield from self._parts_of_file(f"{path}/{member}")
+                    else:
+                        with open_member(path, archive, member) as inner:
+                            yield from self._parts_of_input(inner)
+
+    def _parts_of_input(self, source: Input) -> Iterator[str]:
+        if is_container(source.head):
+            raise FormatError(
+                f"{source.name} is a model or a prepared corpus, not text. A prepared corpus must "
+                "be the only input; keep models out of a folder of texts."
+            )
+        with source.text(self._encoding) as text:
+            yield from self._between_words(source.name, _blocks_of(text))
+
+    def _between_words(self, name: str, blocks: Iterable[str]) -> Iterator[str]:
+        rest = ""
+        for block in blocks:
+            if cut := self._last_cut(block):
+                yield rest + block[:cut]
+                rest = ""
+            rest += block[cut:]
+            if len(rest) > MAX_RUN_CHARACTERS:
+                raise FormatError(
+                    f"{name} runs on for over {MAX_RUN_CHARACTERS:,} characters with no space "
+                    "between words. Check that it is text, and check --tokenizer."
+                )
+        yield rest + "\n"
+
+    def _last_cut(self, block: str) -> int:
+        if line_end := block.rfind("\n") + 1:
+            return line_end
+        if self._tokenizer.split == "words" and not block.count(" "):
+            return last_break(block[:-1])  # the last character may be the point of "3.14"
+        if block[-1].isspace():
+            return len(block)
+        return len(block) - len(block.rsplit(maxsplit=1)[-1])
+
+
+def _blocks_of(text: IO[str]) -> Iterator[str]:
+    return iter(lambda: text.read(BLOCK_CHARACTERS), "")
+
+
+def _gathered(parts: Iterable[str]) -> Iterator[str]:
+    """Join short parts, since each block has a fixed cost."""
+    block, size = [], 0
+    for part in parts:
+        block.append(part)
+        size += len(part)
+        if size >= BLOCK_CHARACTERS // 2:
+            yield "".join(block)
+            block, size = [], 0
+    yield "".join(block)

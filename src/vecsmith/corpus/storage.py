@@ -1,0 +1,24 @@
+"""The prepared corpus file."""
+
+import numpy as np
+
+from vecsmith.core.packing import pack_text, typed, unpack_tokenizer, unpack_vocab
+from vecsmith.corpus.corpus import Corpus
+from vecsmith.files.reading import StrPath, open_input
+from vecsmith.files.tensors import CORPUS, holds, read_tensors, write_tensors
+
+
+def is_prepared(path: StrPath) -> bool:
+    with open_input(path) as source:
+        return holds(source.head, CORPUS)
+
+
+def write_corpus(corpus: Corpus, path: StrPath) -> None:
+    tensors, manifest = pack_text(corpus.vocab, corpus.tokenizer)
+    write_tensors(path, CORPUS, {**tensors, "ids": corpus.ids, "offsets": corpus.offsets}, manifest)
+
+
+def read_corpus(path: StrPath) -> Corpus:
+    with open_input(path) as source, read_tensors(source, CORPUS) as (tensors, manifest):
+        ids, offsets = typed(tensors, "ids", np.int32), typed(tensors, "offsets", np.int64)
+        return Corpus(ids, offsets, unpack_vocab(tensors), unpack_tokenizer(tensors, manifest))

@@ -1,0 +1,56 @@
+"""Everything that vecsmith raises on purpose. Each message names the cause and the remedy."""
+
+import warnings
+from collections.abc import Sequence
+
+
+class VecsmithError(Exception):
+    """The base of all errors that a user can act on."""
+
+
+class SettingError(VecsmithError, ValueError):
+    """A setting or an argument is out of range, or does not go with another."""
+
+
+class FormatError(VecsmithError, ValueError):
+    """A file is damaged or of the wrong kind, or a format cannot hold what it is given."""
+
+
+class DataError(VecsmithError, ValueError):
+    """The input was read, but cannot serve the job: an empty corpus, say."""
+
+
+class TrainingError(VecsmithError):
+    """Training diverged."""
+
+
+class ResourceError(VecsmithError):
+    """The job needs memory, a package or a wordnet that this machine lacks."""
+
+
+class FileError(VecsmithError, OSError):
+    """A file cannot be read or written."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """An input does not exist."""
+
+
+class UnknownWordError(VecsmithError, KeyError):
+    """A model has no vector for `word`; `suggestions` holds near spellings that it has."""
+
+    def __init__(self, word: str, suggestions: Sequence[str] = ()) -> None:
+        super().__init__(word, tuple(suggestions))
+        self.word, self.suggestions = word, tuple(suggestions)
+
+    def __str__(self) -> str:
+        near = ", ".join(map(repr, self.suggestions))
+        return f"The model has no word {self.word!r}." + (f" Did you mean {near}?" if near else "")
+
+
+class VecsmithWarning(UserWarning):
+    """The job goes on, with something that the user should know."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, VecsmithWarning, stacklevel=2)

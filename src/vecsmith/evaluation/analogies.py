@@ -1,0 +1,86 @@
+"""How often the nearest word to b - a + c is the expected one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import row_blocks, unit
+from vecsmith.core.progress import Listener, Progress
+from vecsmith.core.ranking import cosmul
+from vecsmith.evaluation.datasets import Analogy
+from vecsmith.evaluation.matching import row_for
+from vecsmith.evaluation.report import Score
+
+Rule = Literal["3cosadd", "3cosmul"]
+_QUESTIONS_AT_ONCE = 512
+
+
+def score_analogies(
+    test: str,
+    analogies: Sequence[Analogy],
+    models: Mapping[str, Embeddings],
+    limit: int | None,
+    rule: Rule,
+    progress: Listener,
+) -> list[Score]:
+    """Questions and answers come from each model's first `limit` words."""
+    rows = {name: _rows_of(model, analogies, limit) for name, model in models.items()}
+    covered = {name: (found >= 0).all(axis=1) for name, found in rows.items()}
+    common = np.all(list(covered.values()), axis=0)
+    titles = np.array([analogy.section for analogy in analogies], object)
+    sections = {title: titles == title for title in dict.fromkeys(titles)}
+    is_limited = limit and any(len(model) > limit for model in models.values())
+    note = f"among the {limit:,} most frequent words" if is_limited else ""
+
+    def score(title: str, name: str, right: NDArray[np.bool_], part: NDArray[np.bool_]) -> Score:
+        correct, answered = int(right[part].sum()), int(common[part].sum())
+        counts = int(part.sum()), int(covered[name][part].sum()), answered, correct
+        metric = f"accuracy by {'3CosAdd' if rule == '3cosadd' else '3CosMul'}"
+        return Score(title, metric, name, correct / answered if answered else None, *counts)
+
+    scores = []
+    for name, model in models.items():
+        right = np.zeros(len(analogies), np.bool_)
+        right[common] = _solve(model, rows[name][common], limit or len(model), rule, progress)
+        parts = tuple(score(title, name, right, part) for title, part in sections.items())
+        whole = score(test, name, right, np.ones(len(analogies), np.bool_))
+        scores.append(replace(whole, sections=parts, note=note))
+    return scores
+
+
+def _rows_of(
+    model: Embeddings, analogies: Sequence[Analogy], limit: int | None
+) -> NDArray[np.int64]:
+    """Four rows for each analogy; -1 marks a word that the model lacks."""
+    words = {word for analogy in analogies for word in analogy.words}
+    rows = {word: row for word in words if (row := row_for(model, word, limit)) is not None}
+    return np.array([[rows.get(word, -1) for word in analogy.words] for analogy in analogies])
+
+
+def _solve(
+    model: Embeddings, questions: NDArray[np.int64], limit: int, rule: Rule, progress: Listener
+) -> NDArray[np.bool_]:
+    """Whether each is answered rightly. A word's forms in other letter cases count as that word."""
+    first_row = model.vocab.caseless_rows
+    forms = np.array([first_row[word.lower()] for word in model.words[:limit]])
+    best, answers = np.full(len(questions), -np.inf), np.full(len(questions), -1)
+    for block in row_blocks(len(forms), max(model.dim, _QUESTIONS_AT_ONCE)):
+        candidates, block_forms = unit(model.matrix[block]), forms[block]
+        for start in range(0, len(questions), _QUESTIONS_AT_ONCE):
+            part = slice(start, start + _QUESTIONS_AT_ONCE)
+            # Questions reuse few words, so each word meets the candidates once.
+            given, places = np.unique(questions[part, :3], return_inverse=True)
+            cosines = unit(model.matrix[given]) @ candidates.T
+            cosines[forms[given, None] == block_forms] = np.nan  # a given word is no answer
+            a, b, c = cosines[places.reshape(-1, 3).T]
+            scores = b - a + c if rule == "3cosadd" else cosmul(np.stack([b, c]), a[None])
+            np.copyto(scores, -np.inf, where=np.isnan(scores))
+            is_better = scores.max(axis=1) > best[part]
+            answers[part][is_better] = block_forms[scores.argmax(axis=1)[is_better]]
+            best[part] = np.maximum(best[part], scores.max(axis=1))
+        progress(Progress("Solving analogies", block.stop, len(forms), "words"))
+    return np.asarray(answers == forms[questions[:, 3]])

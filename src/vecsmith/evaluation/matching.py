@@ -1,0 +1,18 @@
+"""Finding a test's words in a model. Tests capitalise as they please, so case never loses a word."""
+
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import Floats
+
+
+def row_for(model: Embeddings, word: str, limit: int | None = None) -> int | None:
+    """The row of the word as written, else of its most frequent form in any case, below `limit`."""
+    row, limit = model.row_of(word), limit or len(model)
+    if row is not None and row < limit:
+        return row
+    rows = (model.vocab.caseless_rows.get(form.lower()) for form in model.tokenizer.spellings(word))
+    return next((row for row in rows if row is not None and row < limit), None)
+
+
+def vector_for(model: Embeddings, word: str) -> Floats | None:
+    row = row_for(model, word)
+    return model.get(word) if row is None else model.matrix[row]

@@ -1,0 +1,1 @@
+"""Opening, reading and safely writing files, whatever they hold."""

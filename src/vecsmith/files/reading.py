@@ -1,0 +1,207 @@
+"""Opening inputs: plain, compressed, zipped, or standard input, told apart by their content."""
+
+import codecs
+import io
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from vecsmith.errors import FileError, FormatError, MissingFileError, SettingError, VecsmithError
+
+StrPath = str | os.PathLike[str]
+STANDARD_INPUT = "-"
+HEAD_BYTES = 1 << 21
+MAX_LINE_CHARACTERS = 1 << 26  # of files that are read by line; a corpus has no such limit
+_ZIP_MAGIC = b"PK\x03\x04"
+
+
+class Input(io.RawIOBase):
+    """The unpacked bytes of one file, whose start can be looked at before it is read."""
+
+    def __init__(self, name: str, stream: IO[bytes], *, is_plain_file: bool = False) -> None:
+        self.name, self._stream, self._is_plain_file = name, stream, is_plain_file
+        self.head = self._take(HEAD_BYTES)
+        self._unread_head = memoryview(self.head)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = len(buffer)
+        data, self._unread_head = self._unread_head[:size], self._unread_head[size:]
+        data = data or memoryview(self._take(size))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def _take(self, size: int) -> bytes:
+        with reading_errors(self.name):
+            return self._stream.read(size)
+
+    def buffered(self) -> io.BufferedReader:
+        return io.BufferedReader(self, 1 << 20)
+
+    @contextmanager
+    def text(self, encoding: str | None = None, newline: str | None = None) -> Iterator[IO[str]]:
+        with decoding(self.name, self.buffered(), encoding, newline) as text:
+            yield text
+
+    @contextmanager
+    def seekable_file(self) -> Iterator[IO[bytes]]:
+        """The same bytes as a real file, which is a scratch copy unless they already are one."""
+        if self._is_plain_file:
+            self._stream.seek(0)
+            yield self._stream
+            return
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(self, copy, 1 << 20)
+            copy.seek(0)
+            yield copy
+
+    @property
+    def is_zip(self) -> bool:
+        return self.head.startswith(_ZIP_MAGIC)
+
+
+@contextmanager
+def reading_errors(name: str) -> Iterator[None]:
+    """Turn whatever a decompressor or parser raises, each in its own way, into one clear error."""
+    try:
+        yield
+    except (VecsmithError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno:
+            raise FileError(f"Cannot read {name}: {error.strerror}.") from error
+        raise FormatError(
+            f"{name} is damaged or cut short ({str(error)[:200] or type(error).__name__}). "
+            "If it was downloaded, download it again."
+        ) from error
+
+
+@contextmanager
+def decoding(
+    name: str, stream: IO[bytes], encoding: str | None, newline: str | None = None
+) -> Iterator[IO[str]]:
+    """`stream` as text, in UTF-8 unless told otherwise. It stays open."""
+    try:
+        codec = codecs.lookup(encoding or "utf-8").name
+        text = io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec, newline=newline)
+    except LookupError:
+        raise SettingError(f"There is no text encoding named {encoding!r}.") from None
+    try:
+        yield text
+    except UnicodeError as error:
+        raise FormatError(
+            f"{name} is not {encoding or 'UTF-8'} text. If it is text, name its encoding with "
+            "--encoding (such as gb18030, big5, cp1252 or utf-16), or save it as UTF-8."
+        ) from error
+    finally:
+        text.detach()
+
+
+def split_at_archive(path: StrPath) -> tuple[Path, str | None]:
+    """Split "models.zip/a.txt" into the file that exists and the name of a part within it."""
+    path = Path(path)
+    if not os.path.exists(path):
+        for parent in path.parents:
+            if os.path.isfile(parent):
+                return parent, path.relative_to(parent).as_posix()
+    return path, None
+
+
+@contextmanager
+def open_input(path: StrPath) -> Iterator[Input]:
+    """Open a file, "-" for standard input, or a member of a zip named as "archive.zip/member"."""
+    name = os.fspath(path)
+    outer, member = split_at_archive(path)
+    with ExitStack() as stack:
+        if member is None or not zipfile.is_zipfile(outer):
+            yield stack.enter_context(_unpacked(name, stack.enter_context(_open_file(name))))
+            return
+        archive = stack.enter_context(open_zip(stack.enter_context(open_input(outer))))
+        if member not in archive.namelist():
+            raise MissingFileError(
+                f"{outer} holds no {member}, only: {', '.join(members(archive))}"
+            )
+        yield stack.enter_context(open_member(str(outer), archive, member))
+
+
+@contextmanager
+def open_zip(source: Input) -> Iterator[zipfile.ZipFile]:
+    with source.seekable_file() as file:
+        with reading_errors(source.name):
+            archive = zipfile.ZipFile(file)
+        with archive:
+            yield archive
+
+
+def members(archive: zipfile.ZipFile) -> list[str]:
+    """The files of an archive, less hidden ones and the notes that macOS adds."""
+    names = (name for name in archive.namelist() if not name.endswith("/"))
+    return sorted(
+        n for n in names if not any(p.startswith((".", "__MACOSX")) for p in n.split("/"))
+    )
+
+
+@contextmanager
+def open_member(archive_name: str, archive: zipfile.ZipFile, member: str) -> Iterator[Input]:
+    name = f"{archive_name}/{member}"
+    with reading_errors(name):
+        stream = archive.open(member)
+    with stream, _unpacked(name, stream) as source:
+        yield source
+
+
+def _open_file(name: str) -> IO[bytes]:
+    if os.path.isdir(name):
+        raise FileError(f"{name} is a folder, where a file is needed.")
+    try:
+        # By descriptor, so that the file has no name that could overrule its content.
+        is_stdin = name == STANDARD_INPUT
+        flags = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+        return open(os.dup(sys.stdin.fileno()) if is_stdin else os.open(name, flags), "rb")
+    except (FileNotFoundError, NotADirectoryError):
+        raise MissingFileError(f"There is no file {name}.") from None
+    except OSError as error:
+        raise FileError(f"Cannot read {name}: {error.strerror}.") from error
+
+
+@contextmanager
+def _unpacked(name: str, stream: IO[bytes]) -> Iterator[Input]:
+    from xopen import xopen
+
+    with reading_errors(name):
+        unpacked = xopen(stream, "rb", threads=0)
+    is_plain_file = unpacked is stream and os.path.isfile(name) and name != STANDARD_INPUT
+    with unpacked:
+        shown = "standard input" if name == STANDARD_INPUT else name
+        source = Input(shown, unpacked, is_plain_file=is_plain_file)
+        if source.head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in source.head[:100]:
+            raise FormatError(f"{shown} is a tar archive. Unpack it first, with: tar xf {name}")
+        yield source
+
+
+def numbered_lines(name: str, text: IO[str]) -> Iterator[tuple[int, str]]:
+    lines = iter(lambda: text.readline(MAX_LINE_CHARACTERS), "")
+    for number, line in enumerate(lines, 1):
+        if len(line) == MAX_LINE_CHARACTERS:
+            raise FormatError(f"{name}, line {number} is over {len(line):,} characters long.")
+        yield number, line
+
+
+def read_lines(path: StrPath, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a text file, without their ends."""
+    with open_input(path) as source, source.text(encoding) as text:
+        for _, line in numbered_lines(source.name, text):
+            yield line.rstrip("\n")
+
+
+def read_word_list(path: StrPath, encoding: str | None = None) -> list[str]:
+    """The words of a file that has one a line."""
+    return [word for line in read_lines(path, encoding) if (word := line.strip())]

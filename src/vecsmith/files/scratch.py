@@ -1,0 +1,49 @@
+"""Arrays that grow on disk. Their files have no name, so they vanish however the process ends."""
+
+import mmap
+import tempfile
+import weakref
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from vecsmith.errors import FileError
+
+
+class ScratchArray:
+    def __init__(self, dtype: DTypeLike) -> None:
+        self._dtype, self._length = np.dtype(dtype), 0
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._close = weakref.finalize(self, self._file.close)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def append(self, values: NDArray[Any]) -> None:
+        unwritten = np.ascontiguousarray(values, self._dtype).view(np.uint8).data
+        try:
+            while unwritten:
+                unwritten = unwritten[self._file.write(unwritten) :]
+        except OSError as error:
+            raise FileError(
+                f"Cannot write a scratch file in {tempfile.gettempdir()}: {error.strerror}. "
+                "Free some space, or set TMPDIR to a folder on a larger disk."
+            ) from error
+        self._length += len(values)
+
+    def mapped(self, *, writable: bool = False) -> NDArray[Any]:
+        """All that was appended, which ends the appending."""
+        access = mmap.ACCESS_WRITE if writable else mmap.ACCESS_READ
+        memory = mmap.mmap(self._file.fileno(), 0, access=access) if self._length else b""
+        self._close()
+        return np.frombuffer(memory, self._dtype)
+
+
+def release(array: NDArray[Any]) -> None:
+    """Let go of the pages that reading a mapped array has touched; the file keeps the data."""
+    owner: Any = array
+    while isinstance(owner, np.ndarray | memoryview):
+        owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
+    if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        owner.madvise(mmap.MADV_DONTNEED)

@@ -1,0 +1,238 @@
+"""Reading fastText's .bin and .ftz files."""
+
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.core.coded import CENTROIDS, ProductRows
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.machine import require_memory
+from vecsmith.core.matrix import Floats, Matrix, frozen, norms_of, row_blocks
+from vecsmith.core.subwords import MAX_NGRAM, Subwords
+from vecsmith.core.tokenizer import Tokenizer
+from vecsmith.core.vocab import Vocab
+from vecsmith.errors import FormatError
+from vecsmith.files.reading import Input
+from vecsmith.formats.collecting import (
+    CUT_SHORT,
+    MAX_WORD_BYTES,
+    Collector,
+    WordDecoder,
+    require_dim,
+)
+
+MAGIC = struct.pack("<i", 793712314)
+VERSION = 12
+SUPERVISED = 3
+_BLOCK_BYTES = 1 << 22
+
+
+class Arguments(NamedTuple):
+    dim: int
+    window: int
+    epochs: int
+    min_count: int
+    negative: int
+    word_ngrams: int
+    loss: int
+    model: int
+    buckets: int
+    minn: int
+    maxn: int
+    rate_update: int
+    sample: float
+
+
+ARGUMENTS_LAYOUT = "<12id"
+
+
+class _Reader:
+    """Reads no more than the file holds, whatever sizes it states."""
+
+    def __init__(self, source: Input) -> None:
+        self.name, self._stream = source.name, source.buffered()
+
+    def require(self, holds: object, what: str) -> None:
+        if not holds:
+            raise FormatError(f"{self.name} is a damaged fastText model: {what}.")
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        self.require(size >= 0, "a size is negative")
+        while size:
+            if not (block := self._stream.read(min(size, _BLOCK_BYTES))):
+                raise FormatError(f"{self.name}: the fastText model ends too early. {CUT_SHORT}")
+            size -= len(block)
+            yield block
+
+    def unpack(self, layout: str) -> tuple[Any, ...]:
+        return struct.unpack(layout, b"".join(self.blocks(struct.calcsize(layout))))
+
+    def flag(self) -> bool:
+        (value,) = self.unpack("<B")
+        self.require(value <= 1, "a flag is neither set nor clear")
+        return bool(value)
+
+    def array(self, dtype: str, count: int) -> NDArray[Any]:
+        data = bytearray()
+        for number, block in enumerate(self.blocks(count * np.dtype(dtype).itemsize), 1):
+            if number % 64 == 0:
+                require_memory(
+                    128 * _BLOCK_BYTES, f"Reading more of {self.name}", "Use its .vec file."
+                )
+            data += block
+        return frozen(np.frombuffer(data, dtype))
+
+    def word(self) -> bytes:
+        word = bytearray()
+        while (letter := self._stream.read(1) or next(self.blocks(1))) != b"\0":
+            word += letter
+            self.require(len(word) <= MAX_WORD_BYTES, "a word does not end")
+        return bytes(word)
+
+
+def read_fasttext(source: Input, limit: int | None) -> Embeddings:
+    file = _Reader(source)
+    settings = _read_arguments(file)
+    words, counts, pruning = _read_dictionary(file)
+    is_quantised = file.flag()
+    matrix = _read_quantised(file) if is_quantised else _read_dense(file)
+    ngram_rows = settings.buckets if pruning is None else len(pruning)
+    file.require(matrix.shape == (len(words) + ngram_rows, settings.dim), "its sizes disagree")
+    _skip_output(file, is_quantised)
+    with np.errstate(all="ignore"):
+        file.require(np.isfinite(norms_of(matrix)).all(), "it holds NaN or a huge number")
+
+    subwords = _subwords_of(file, settings, matrix, len(words), pruning)
+    rows, decode = Collector(source.name, settings.dim, None), WordDecoder(source.name)
+    words = words[:limit]
+    require_memory(4 * len(words) * settings.dim, f"Reading {source.name}", "Set a --limit.")
+    names = list(map(decode, words))
+    file.require(len(set(names)) == len(names), "a word is listed twice")
+    for block in row_blocks(len(words), 32 * settings.dim):
+        rows.add(names[block], _word_vectors(words[block], matrix[block], subwords))
+    decode.report()
+    model = rows.finish("fasttext")
+    return Embeddings(
+        Vocab(names, counts[:limit]),
+        model.matrix,
+        # Any change of spelling would change an unknown word's n-grams, and so its vector.
+        tokenizer=Tokenizer(keep_case=True) if subwords else None,
+        subwords=subwords,
+        history=model.history,
+        norms=model.norms,
+    )
+
+
+def _read_arguments(file: _Reader) -> Arguments:
+    _, version = file.unpack("<2i")
+    if version not in (11, VERSION):
+        raise FormatError(f"{file.name} is a fastText model of version {version}, not 11 or 12.")
+    settings = Arguments(*file.unpack(ARGUMENTS_LAYOUT))
+    require_dim(file.name, settings.dim)
+    file.require(settings.buckets >= 0 and settings.minn >= 0, "a size is negative")
+    file.require(0 <= settings.maxn <= MAX_NGRAM, f"its n-grams are not 0 to {MAX_NGRAM} long")
+    # Classifiers of version 11 state n-gram lengths that they never used.
+    return settings._replace(maxn=0) if version == 11 and settings.model == SUPERVISED else settings
+
+
+def _read_dictionary(file: _Reader) -> tuple[list[bytes], list[int], NDArray[np.int32] | None]:
+    """The words without the labels, their counts, and the (bucket, row) pairs of a pruned file."""
+    entries, size, labels, _, pruned = file.unpack("<3i2q")
+    file.require(size > 0 and labels >= 0 and entries == size + labels, "its sizes disagree")
+    words, counts = [], []
+    for entry in range(entries):
+        word, (count, is_label) = file.word(), file.unpack("<qb")
+        file.require(count >= 0 and is_label == (entry >= size), "its dictionary is out of order")
+        if not is_label:
+            words.append(word)
+            counts.append(count)
+    return words, counts, None if pruned == -1 else file.array("<i4", 2 * pruned).reshape(-1, 2)
+
+
+def _read_shape(file: _Reader) -> tuple[int, int]:
+    rows, columns = file.unpack("<2q")
+    file.require(0 <= rows < 2**40, "a matrix has an impossible size")
+    require_dim(file.name, columns)
+    return rows, columns
+
+
+def _read_dense(file: _Reader) -> Matrix:
+    rows, columns = _read_shape(file)
+    return file.array("<f4", rows * columns).reshape(rows, columns)
+
+
+def _read_quantised(file: _Reader) -> ProductRows:
+    has_norms = file.flag()
+    rows, columns = _read_shape(file)
+    codes = file.array("u1", file.unpack("<i")[0])
+    centroids, bounds = _read_quantiser(file, columns)
+    file.require(len(codes) == rows * (len(bounds) - 1), "its codes have the wrong size")
+    scales = np.ones(rows, np.float32)
+    if has_norms:
+        norm_codes = file.array("u1", rows)
+        scales = _read_quantiser(file, 1)[0][norm_codes, 0]
+    return ProductRows(codes.reshape(rows, len(bounds) - 1), scales, centroids, bounds)
+
+
+def _read_quantiser(file: _Reader, columns: int) -> tuple[Floats, NDArray[np.int32]]:
+    dim, parts, size, last_size = file.unpack("<4i")
+    fits = min(parts, size, last_size) > 0 and (parts - 1) * size + last_size == dim == columns
+    file.require(fits, "its quantiser has the wrong size")
+    bounds = np.append(np.arange(parts) * size, dim).astype(np.int32)
+    tables = np.split(file.array("<f4", dim * CENTROIDS), bounds[1:-1] * CENTROIDS)
+    return np.hstack([table.reshape(CENTROIDS, -1) for table in tables]), bounds
+
+
+def _skip_output(file: _Reader, is_quantised: bool) -> None:
+    """The output weights are of no use here, but a file that lacks them is cut short."""
+    if file.flag() and is_quantised:
+        _read_quantised(file)
+        return
+    rows, columns = _read_shape(file)
+    for _ in file.blocks(4 * rows * columns):
+        pass
+
+
+def _subwords_of(
+    file: _Reader, settings: Arguments, matrix: Matrix, size: int, pruning: NDArray[np.int32] | None
+) -> Subwords | None:
+    if max(settings.minn, 1) > settings.maxn or not settings.buckets or matrix.shape[0] == size:
+        return None
+    rows: Any = slice(size, None)
+    kept = None
+    if pruning is not None:
+        kept, places = pruning[np.argsort(pruning[:, 0])].T
+        is_sound = (np.diff(kept) > 0).all() and 0 <= places.min() <= places.max() < len(places)
+        file.require(is_sound, "its list of pruned n-grams is out of range")
+        rows = size + places.astype(np.intp)
+    vectors = (
+        replace(matrix, codes=matrix.codes[rows], scales=matrix.scales[rows])
+        if isinstance(matrix, ProductRows)
+        else matrix[rows]
+    )
+    return Subwords(settings.minn, settings.maxn, settings.buckets, vectors, kept)
+
+
+def _word_vectors(words: list[bytes], own: Floats, subwords: Subwords | None) -> Floats:
+    """Each word is the mean of its own row and those of its n-grams."""
+    if subwords is None:
+        return own
+    sums, counts = ngram_sums(words, subwords)
+    return (own + sums) / (1 + counts)
+
+
+def ngram_sums(words: list[bytes], subwords: Subwords) -> tuple[Floats, Floats]:
+    """For each word the sum of its n-grams' rows, and in a column how many they are."""
+    from vecsmith.kernels.ngrams import list_ngrams, sum_rows
+
+    buckets, bounds = list_ngrams(words, subwords.minn, subwords.maxn, subwords.buckets)
+    rows = subwords.rows_of(buckets)
+    bounds = np.append(0, np.cumsum(rows >= 0))[bounds]
+    distinct, places = np.unique(rows[rows >= 0], return_inverse=True)
+    sums = np.zeros((len(words), subwords.vectors.shape[1]), np.float32)
+    sum_rows(subwords.vectors[distinct], places.astype(np.int32), bounds, sums)
+    return sums, np.diff(bounds).astype(np.float32)[:, None]

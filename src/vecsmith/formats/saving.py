@@ -1,0 +1,73 @@
+"""Choosing a format to write."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, get_args
+
+from vecsmith.core.checks import require_choice
+from vecsmith.core.display import counted
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.tokenizer import Tokenizer
+from vecsmith.core.vocab import Vocab
+from vecsmith.errors import SettingError, warn
+from vecsmith.files.reading import StrPath
+from vecsmith.files.writing import content_suffix
+from vecsmith.formats import exporting
+from vecsmith.formats.fasttext_writing import write_fasttext
+from vecsmith.formats.native import write_native
+from vecsmith.formats.spelling import spell_for
+
+Format = Literal[
+    "native", "word2vec-text", "word2vec-binary", "glove", "fasttext", "npz", "pickle", "projector"
+]
+
+_WRITERS: dict[Format, Callable[[Embeddings, Sequence[str], StrPath], None]] = {
+    "word2vec-text": exporting.write_word2vec_text,
+    "word2vec-binary": exporting.write_word2vec_binary,
+    "glove": exporting.write_glove,
+    "fasttext": write_fasttext,
+    "npz": exporting.write_npz,
+    "pickle": exporting.write_pickle,
+    "projector": exporting.write_projector,
+}
+_BY_SUFFIX: dict[str, Format] = {
+    ".txt": "word2vec-text",
+    ".vec": "word2vec-text",
+    ".bin": "word2vec-binary",
+    ".glove": "glove",
+    ".npz": "npz",
+    ".pkl": "pickle",
+    ".pickle": "pickle",
+    ".tsv": "projector",
+}
+
+
+def format_for(path: StrPath, chosen: Format | None = None) -> Format:
+    """The chosen format, else the one that the suffix names, else the native one."""
+    if chosen is not None:
+        require_choice("format", chosen, get_args(Format))
+        return chosen
+    if (suffix := content_suffix(path)) in (".ftz", ".zip", ".csv", ".xlsx", ".json", ".npy"):
+        known = ", ".join([".safetensors", *_BY_SUFFIX])
+        raise SettingError(f"vecsmith writes no {suffix} models. End the name in one of {known}.")
+    return _BY_SUFFIX.get(suffix, "native")
+
+
+def files_written(path: StrPath, kind: Format) -> list[StrPath]:
+    return [path, exporting.projector_metadata_path(path)] if kind == "projector" else [path]
+
+
+def check_words(vocab: Vocab, tokenizer: Tokenizer, path: StrPath) -> None:
+    """Fail now if a model of these words could not be saved to `path` after training."""
+    spell_for(format_for(path), vocab.words, tokenizer)
+
+
+def write_model(model: Embeddings, path: StrPath, chosen: Format | None = None) -> None:
+    if (kind := format_for(path, chosen)) == "native":
+        write_native(model, path)
+        return
+    words = spell_for(kind, model.words, model.tokenizer)
+    _WRITERS[kind](model, words, path)
+    if phrases := sum(map(str.__ne__, words, model.words)):
+        warn(f"Wrote {counted(phrases, 'phrase')} with underscores in place of spaces.")
+    if model.subwords and kind != "fasttext":
+        warn(f"The {kind} format has no subwords, so {path} gives no vectors for unknown words.")

@@ -1,0 +1,210 @@
+"""Text models: word2vec's and fastText's with a header line, and GloVe's without."""
+
+import codecs
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from vecsmith.core.display import counted, some_of
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import Floats
+from vecsmith.errors import FormatError, warn
+from vecsmith.files.reading import Input
+from vecsmith.formats.collecting import (
+    CUT_SHORT,
+    MAX_NUMBER,
+    MAX_WORD_BYTES,
+    Collector,
+    WordDecoder,
+)
+
+MAX_LINE_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 22
+_SAMPLE_LINES = 100
+_ROWS_WORTH_COMPILING = 1 << 20  # in numbers: fewer are read before Numba would have started
+_SHORTEST_CUT = 48  # word2vec.c's versions cut words at 49 bytes or more
+_HEADER = re.compile(rb"\s*(\d{1,20})[ \t]+(\d{1,20})[ \t]*(?:\r\n|\n|\r|\Z)")
+_LINE = re.compile(rb"[^\r\n]+")
+_NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
+_SPARSE_ENTRY = re.compile(rb"\d+:" + _NUMBER.pattern)
+_COMPONENT = re.compile(rb"[-+]?\d*\.\d{2}|-\d")  # how a number of a vector starts, and no word
+
+
+class Header(NamedTuple):
+    rows: int
+    dim: int
+    end: int  # in bytes
+
+
+def header_of(head: bytes) -> Header | None:
+    match = _HEADER.match(head, len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8))
+    return Header(int(match[1]), int(match[2]), match.end()) if match else None
+
+
+def sample_rows(head: bytes, start: int, most: int) -> list[list[bytes]]:
+    """The fields of the first lines that are not blank."""
+    lines = (match[0].split() for match in _LINE.finditer(head, start))
+    return list(islice(filter(None, lines), most))
+
+
+def numbers_at_end(fields: list[bytes]) -> int:
+    """How many of the last fields are numbers; the first field is a word in any case."""
+    others = (i for i, field in enumerate(reversed(fields[1:])) if not _NUMBER.fullmatch(field))
+    return next(others, len(fields) - 1)
+
+
+def is_sparse(fields: list[bytes]) -> bool:
+    return len(fields) > 1 and all(map(_SPARSE_ENTRY.fullmatch, fields[1:-1] or fields[1:]))
+
+
+def read_text(source: Input, limit: int | None, encoding: str | None) -> Embeddings:
+    blocks = _blocks_of_lines(source, encoding)
+    head = next(blocks, b"").removeprefix(codecs.BOM_UTF8)
+    header = header_of(head)
+    start = header.end if header else 0
+    reader = _RowReader(source.name, _dim_of(source.name, head, header), limit)
+    reader.line = head.count(b"\n", 0, start)
+    for block in chain([head[start:]], blocks):
+        reader.read(block)
+        if reader.rows.is_full:
+            break
+    else:
+        if header and reader.rows.rows_read < header.rows:
+            raise FormatError(
+                f"{source.name}, line {reader.line + 1}: the file ends after "
+                f"{counted(reader.rows.rows_read, 'row')}, and its header promises "
+                f"{header.rows:,}. {CUT_SHORT}"
+            )
+    return reader.finish("word2vec-text" if header else "glove")
+
+
+def _dim_of(name: str, head: bytes, header: Header | None) -> int:
+    rows = sample_rows(head, header.end if header else 0, _SAMPLE_LINES)
+    if rows and is_sparse(rows[0]):
+        raise FormatError(
+            f"{name} holds sparse vectors (index:value), and vecsmith reads dense ones. "
+            "Get the dense version of this model, such as its SGNS file."
+        )
+    sizes = Counter(map(numbers_at_end, rows))
+    if header and not (sizes and min(sizes) > header.dim):
+        return header.dim
+    usual = max(sizes, key=lambda size: (sizes[size], size), default=0)
+    if header:
+        raise FormatError(
+            f"{name}, line 2: the header says {header.dim} numbers a word, and the rows have {usual}."
+        )
+    if not usual:
+        raise FormatError(
+            f"{name}, line 1: this is not a model, whose lines each hold a word and then numbers, "
+            "with spaces between them. If it is text to learn from, use: vecsmith train"
+        )
+    return usual
+
+
+def _blocks_of_lines(source: Input, encoding: str | None) -> Iterator[bytes]:
+    """UTF-8 in blocks that each end in a newline."""
+    rest = b""
+    for block in _utf8_blocks(source, encoding):
+        cut = block.rfind(b"\n") + 1
+        if cut:
+            yield rest + block[:cut]
+            rest = b""
+        if len(rest := rest + block[cut:]) > MAX_LINE_BYTES:
+            raise FormatError(f"{source.name} has a line of over 4 MB, so it is not a text model.")
+    if rest:
+        yield rest + b"\n"
+
+
+def _utf8_blocks(source: Input, encoding: str | None) -> Iterator[bytes]:
+    if encoding or b"\n" not in source.head:
+        with source.text(encoding) as text:
+            yield from iter(lambda: text.read(_BLOCK_BYTES).encode(), b"")
+    else:  # as bytes, since a word may be cut off inside a character
+        stream: IO[bytes] = source.buffered()
+        yield from iter(lambda: stream.read(_BLOCK_BYTES), b"")
+
+
+class _RowReader:
+    def __init__(self, name: str, dim: int, limit: int | None) -> None:
+        self.rows, self.line = Collector(name, dim, limit), 0
+        self._name, self._dim = name, dim
+        self._decode = WordDecoder(name, shortest_cut=_SHORTEST_CUT)
+        self._spaced: list[str] = []
+        self._is_large = False
+
+    def read(self, block: bytes) -> None:
+        most = self.rows.room(len(block) // (2 * self._dim) + 1)
+        is_long = len(block) > _BLOCK_BYTES // 2
+        self._is_large |= is_long and self.rows.room(2**40) * self._dim > _ROWS_WORTH_COMPILING
+        buffers = np.empty((most, self._dim), np.float32), np.empty(len(block), np.uint8)
+        at = 0
+        while at < len(block) and not self.rows.is_full:
+            if self._is_large:
+                at = self._read_ordinary(block, at, *buffers)
+            if at < len(block) and not self.rows.is_full:
+                end = block.index(b"\n", at) + 1
+                self._read_line(block[at:end])
+                at = end
+
+    def _read_ordinary(self, block: bytes, at: int, rows: Floats, spellings: np.ndarray) -> int:
+        from vecsmith.kernels.decimals import parse_rows
+
+        text = np.frombuffer(block, np.uint8)
+        at, count, used = parse_rows(text, at, rows[: self.rows.room(len(rows))], spellings)
+        if count:
+            words = spellings[: used - 1].tobytes()
+            try:
+                self.rows.add(words.decode().split("\n"), rows[:count])
+            except UnicodeDecodeError:
+                self.rows.add(list(map(self._decode, words.split(b"\n"))), rows[:count])
+        self.line += count
+        return at
+
+    def _read_line(self, line: bytes) -> None:
+        self.line += 1
+        if not line.strip():
+            return
+        fields = line.rsplit(maxsplit=self._dim)
+        if len(fields) == self._dim and line.startswith(b"  "):  # the word is a space
+            fields.insert(0, b" ")
+        word = fields[0].lstrip(b" \t") or fields[0]
+        extra = [field for field in word.split()[1:] if _COMPONENT.match(field)]
+        try:
+            if len(fields) <= self._dim or extra or line.count(b"_") > word.count(b"_"):
+                raise ValueError
+            numbers = np.array(list(map(float, fields[1:])))
+        except ValueError:
+            raise self._error(self._miscount(line.split())) from None
+        if not (np.abs(numbers) < MAX_NUMBER).all():
+            raise self._error(
+                "the vector holds NaN, infinity or a huge number. Its training may have diverged."
+            )
+        if len(word) > MAX_WORD_BYTES:
+            raise self._error(f"the word is over {MAX_WORD_BYTES:,} bytes long.")
+        self.rows.add([text := self._decode(word)], numbers.astype(np.float32)[None])
+        if " " in text:
+            self._spaced.append(text)
+
+    def _miscount(self, fields: list[bytes]) -> str:
+        expected = f"expected {counted(self._dim, 'number')} after the word"
+        odd = [field for field in fields[1:] if not _NUMBER.fullmatch(field)]
+        if odd and len(fields) > self._dim:
+            return (
+                f"{expected}, found {odd[-1][:40].decode(errors='backslashreplace')!r} among them."
+            )
+        found = numbers_at_end(fields)
+        return f"{expected}, found {found}." + (f" {CUT_SHORT}" if found < self._dim else "")
+
+    def _error(self, cause: str) -> FormatError:
+        return FormatError(f"{self._name}, line {self.line}: {cause}")
+
+    def finish(self, kind: str) -> Embeddings:
+        self._decode.report()
+        # "route 66 1 0" may as well be a row with a number too many.
+        if doubtful := [word for word in self._spaced if numbers_at_end(word.encode().split()) > 0]:
+            warn(f"{self._name}: took extra numbers as part of a word: {some_of(doubtful)}.")
+        return self.rows.finish(kind)

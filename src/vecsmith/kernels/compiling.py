@@ -1,0 +1,33 @@
+"""The two decorators that all compiled code uses."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+from vecsmith.kernels.host import LANES
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they run without Numba's reference counting (`_nrt`).
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_FINGERPRINT = f"{zlib.crc32(_SOURCES):08x}x{LANES}"
+
+
+def kernel(function: Function) -> Function:
+    """Compile an entry point on its first call, and keep the machine code on disk."""
+    # Numba names its cache after the function and misses edits to helpers in other files.
+    function.__qualname__ += f"_{_FINGERPRINT}"
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no cache folder can be written
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a helper into each kernel that calls it."""
+    options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))

@@ -1,0 +1,63 @@
+"""Whole-row operations on padded, aligned matrices. A row is an address; `width` is in bytes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.kernels.compiling import inlined, kernel
+from vecsmith.kernels.host import CACHE_LINE_BYTES
+from vecsmith.kernels.simd import VECTOR_BYTES, fma, keep_loop_rolled, load, prefetch, splat, store
+
+
+class Rows(NamedTuple):
+    """A matrix as one thread sees it: its own copy of the first rows, and the shared rest."""
+
+    shared: NDArray[np.float32]
+    own: NDArray[np.float32]
+
+
+@inlined
+def address_of(matrix: NDArray[Any], row: Any) -> Any:
+    return np.intp(matrix.ctypes.data) + row * matrix.strides[0]
+
+
+@inlined
+def locate(rows: Rows, row: Any) -> Any:
+    shared, own = np.intp(rows.shared.ctypes.data), np.intp(rows.own.ctypes.data)
+    # Arithmetic, since a branch here would be mispredicted half of the time.
+    return shared + ((own - shared) & -np.intp(row < len(rows.own))) + row * rows.shared.strides[0]
+
+
+@inlined
+def prefetch_row(row: int, width: int) -> None:
+    for at in range(0, width, CACHE_LINE_BYTES):
+        keep_loop_rolled()
+        prefetch(row + at)
+
+
+@inlined
+def clear_row(row: int, width: int) -> None:
+    for at in range(0, width, VECTOR_BYTES):
+        keep_loop_rolled()
+        store(row, at, splat(0.0))
+
+
+@inlined
+def add_row(source: int, scale: float, sink: int, width: int) -> None:
+    """sink += scale * source."""
+    factor = splat(scale)
+    for at in range(0, width, VECTOR_BYTES):
+        keep_loop_rolled()
+        store(sink, at, fma(factor, load(source, at), load(sink, at)))
+
+
+@kernel
+def hand_back(rows: Rows, before: NDArray[np.float32], shares: NDArray[np.float32]) -> None:
+    """Add to each shared row its share of what the thread's own copy has moved since `before`."""
+    for row in range(len(rows.own)):
+        shared, share = address_of(rows.shared, row), splat(shares[row])
+        for at in range(0, rows.shared.strides[0], VECTOR_BYTES):
+            keep_loop_rolled()
+            moved = load(address_of(rows.own, row), at) - load(address_of(before, row), at)
+            store(shared, at, fma(share, moved, load(shared, at)))

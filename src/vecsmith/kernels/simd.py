@@ -1,0 +1,238 @@
+"""Explicit vector instructions for Numba.
+
+A `Vector` is LLVM's `<n x float>`, which LLVM lowers to what the host has. Rows are walked in
+vectors of `LANES` floats; the scores of one row against a group of targets fill an "octet" of
+eight. Memory is named by plain integer addresses and byte offsets.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+from vecsmith.kernels.host import LANES
+
+VECTOR_BYTES = 4 * LANES
+_INT32 = ir.IntType(32)
+
+
+class Vector(types.Type):
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(name=f"float32x{lanes}")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        super().__init__(manager, vector, ir.VectorType(ir.FloatType(), vector.lanes))
+
+
+_WIDE, _OCTET = Vector(LANES), Vector(8)
+
+
+def _emitting(signature: Any, emit: Callable[..., Any]) -> Any:
+    """What `@intrinsic` expects, from a function of the builder and the argument values."""
+    return signature, lambda context, builder, _, values: emit(builder, *values)
+
+
+def _pointer(builder: Any, address: Any, offset: Any, lanes: int) -> Any:
+    start = builder.inttoptr(address, ir.IntType(8).as_pointer())
+    vector = ir.VectorType(ir.FloatType(), lanes)
+    return builder.bitcast(builder.gep(start, [offset]), vector.as_pointer())
+
+
+def _shuffle(builder: Any, left: Any, right: Any, lanes: Sequence[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(_INT32, len(lanes)), list(lanes))
+    return builder.shuffle_vector(left, right, mask)
+
+
+def _splat(builder: Any, value: Any, lanes: int) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, lanes), ir.Undefined)
+    return _shuffle(builder, builder.insert_element(empty, value, _INT32(0)), empty, [0] * lanes)
+
+
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    vector = values[0].type
+    kind = ir.FunctionType(vector, [vector] * len(values))
+    function = cgutils.get_or_insert_function(builder.module, kind, f"{name}.v{vector.count}f32")
+    return builder.call(function, values)
+
+
+def _loader(vector: Vector) -> Any:
+    def emit(builder: Any, address: Any, offset: Any) -> Any:
+        return builder.load(_pointer(builder, address, offset, vector.lanes), align=4)
+
+    signature = vector(types.intp, types.intp)
+    return intrinsic(lambda typing, address, offset: _emitting(signature, emit))
+
+
+def _splatter(vector: Vector) -> Any:
+    def emit(builder: Any, value: Any) -> Any:
+        return _splat(builder, value, vector.lanes)
+
+    return intrinsic(lambda typing, value: _emitting(vector(types.float32), emit))
+
+
+load, load_octet = _loader(_WIDE), _loader(_OCTET)
+splat, splat_octet = _splatter(_WIDE), _splatter(_OCTET)
+
+
+@intrinsic
+def store(typing: Any, address: Any, offset: Any, vector: Any) -> Any:
+    def emit(builder: Any, address: Any, offset: Any, value: Any) -> None:
+        builder.store(value, _pointer(builder, address, offset, vector.lanes), align=4)
+
+    return _emitting(types.void(types.intp, types.intp, vector), emit)
+
+
+@intrinsic
+def prefetch(typing: Any, address: Any) -> Any:
+    """Ask for a cache line that is about to be written. Any address is safe."""
+
+    def emit(builder: Any, address: Any) -> None:
+        byte_pointer = ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [byte_pointer, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        write, keep_close, data = _INT32(1), _INT32(3), _INT32(1)
+        builder.call(function, [builder.inttoptr(address, byte_pointer), write, keep_close, data])
+
+    return _emitting(types.void(types.intp), emit)
+
+
+@intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c."""
+    return _emitting(a(a, a, a), lambda builder, *values: _call(builder, "llvm.fmuladd", *values))
+
+
+@intrinsic
+def magnitude(typing: Any, a: Any) -> Any:
+    return _emitting(a(a), lambda builder, value: _call(builder, "llvm.fabs", value))
+
+
+@intrinsic
+def where_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """`then` in the lanes where a < b, `otherwise` in the rest and where either is NaN."""
+
+    def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
+
+    return _emitting(a(a, a, a, a), emit)
+
+
+@intrinsic
+def low_bits_as_exponent(typing: Any, a: Any) -> Any:
+    """Shift each float's lowest bits into its exponent field, which makes a power of two."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        bits = builder.bitcast(value, ir.VectorType(_INT32, a.lanes))
+        return builder.bitcast(builder.shl(bits, _splat(builder, _INT32(23), a.lanes)), value.type)
+
+    return _emitting(a(a), emit)
+
+
+@intrinsic
+def lane_sums(typing: Any, vectors: Any) -> Any:
+    """The octet whose lane i is the sum of vectors[i]; lanes past the tuple's end repeat others."""
+
+    def add_halves(builder: Any, left: Any, right: Any, lower: list[int], step: int) -> Any:
+        upper = [lane + step for lane in lower]
+        return builder.fadd(*(_shuffle(builder, left, right, half) for half in (lower, upper)))
+
+    def emit(builder: Any, values: Any) -> Any:
+        level = cgutils.unpack_tuple(builder, values)
+        if LANES == 16:
+            level = [add_halves(builder, value, value, list(range(8)), 8) for value in level]
+        neighbours = [0, 2, 8, 10, 4, 6, 12, 14]  # stays within 128-bit halves, which is cheap
+        for lower, step in ((neighbours, 1), (neighbours, 1), ([0, 1, 2, 3, 8, 9, 10, 11], 4)):
+            level += level[-1:] * (len(level) % 2)
+            pairs = zip(level[::2], level[1::2], strict=True)
+            level = [add_halves(builder, left, right, lower, step) for left, right in pairs]
+        return level[0]
+
+    return _emitting(_OCTET(vectors), emit)
+
+
+def _define_operator(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
+    @intrinsic
+    def apply(typing: Any, a: Any, b: Any) -> Any:
+        return _emitting(a(a, a), lambda builder, x, y: getattr(builder, instruction)(x, y))
+
+    @overload(symbol, jit_options={"forceinline": True})
+    def choose(a, b):  # type: ignore[no-untyped-def]  # Numba compares this with the lambda
+        return (lambda a, b: apply(a, b)) if isinstance(a, Vector) and a == b else None
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
+
+
+@intrinsic
+def octet_of(typing: Any, numbers: Any) -> Any:
+    """A tuple of up to eight numbers as float32, then zeros."""
+
+    def emit(builder: Any, values: Any) -> Any:
+        octet = ir.Constant(ir.VectorType(ir.FloatType(), 8), None)
+        for lane, value in enumerate(cgutils.unpack_tuple(builder, values)):
+            octet = builder.insert_element(octet, value, _INT32(lane))
+        return octet
+
+    return _emitting(_OCTET(types.UniTuple(types.float32, len(numbers))), emit)
+
+
+@intrinsic
+def lane(typing: Any, vector: Any, index: Any) -> Any:
+    return _emitting(types.float32(vector, types.intp), ir.IRBuilder.extract_element)
+
+
+@intrinsic
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes."""
+
+    def emit(builder: Any, value: Any) -> Any:
+        while (half := value.type.count // 2) >= 1:
+            halves = range(half), range(half, 2 * half)
+            value = builder.fadd(*(_shuffle(builder, value, value, lanes) for lanes in halves))
+        return builder.extract_element(value, _INT32(0))
+
+    return _emitting(types.float32(vector), emit)
+
+
+@intrinsic
+def keep_loop_rolled(typing: Any) -> Any:
+    """Stop LLVM from unrolling the loop around this call, or moving loads across it.
+
+    Rows are a dozen vectors long, so an unrolled loop spends its gain on the remainder, and
+    hoisted loads push sums out of the registers. It emits no instruction.
+    """
+
+    def emit(builder: Any) -> None:
+        nothing = ir.InlineAsm(
+            ir.FunctionType(ir.VoidType(), []), "", "~{memory}", side_effect=True
+        )
+        builder.call(nothing, [], attrs=["convergent"])
+
+    return _emitting(types.void(), emit)
+
+
+@intrinsic
+def load_float(typing: Any, address: Any) -> Any:
+    def emit(builder: Any, address: Any) -> Any:
+        return builder.load(builder.inttoptr(address, ir.FloatType().as_pointer()))
+
+    return _emitting(types.float32(types.intp), emit)
+
+
+@intrinsic
+def store_float(typing: Any, address: Any, value: Any) -> Any:
+    def emit(builder: Any, address: Any, value: Any) -> None:
+        builder.store(value, builder.inttoptr(address, ir.FloatType().as_pointer()))
+
+    return _emitting(types.void(types.intp, types.float32), emit)

@@ -1,0 +1,1 @@
+"""WordNet and thesauri, as plain relations between words."""

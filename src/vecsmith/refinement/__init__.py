@@ -1,0 +1,1 @@
+"""Moving vectors toward what a lexicon or labelled text says they mean."""

@@ -1,0 +1,77 @@
+"""The three losses, as the output rows that each example must say yes or no to."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.kernels.step import GROUP
+from vecsmith.kernels.targets import build_alias_table, build_huffman_tree, draw_noise, trace_paths
+from vecsmith.training.weights import round_up
+
+
+class Targets(NamedTuple):
+    rows: NDArray[np.int32]
+    signs: NDArray[np.int8]
+    group_bounds: NDArray[np.int64]
+
+
+class NoiseContrast:
+    """Negative sampling or NCE: yes to the word, and no to some noise words.
+
+    NCE scores u.v + b - log(k * P(word)), with b starting at log P(word). The last two terms are
+    kept as one bias, which therefore starts at -log k.
+    """
+
+    def __init__(
+        self,
+        counts: NDArray[np.int64],
+        shares: NDArray[np.float64],
+        k: int,
+        power: float,
+        nce: bool,
+    ) -> None:
+        noise = counts.astype(np.float64) ** power
+        noise /= noise.sum()
+        self._table, self._k = np.empty((len(counts), 2), np.int32), k
+        build_alias_table(noise * len(noise), np.empty(len(counts), np.int32), self._table)
+        # NCE must count noise that equals the word, or its estimate is off.
+        self._own_sign = -1 if nce else 0
+        self.first_bias = -math.log(k) if nce else None
+        self.uses = shares + k * noise  # how often an example meets each output row
+        self.most_groups = self.mean_groups = round_up(k + 1, GROUP) // GROUP
+
+    def targets(self, centres: NDArray[np.int32], seed: int) -> Targets:
+        shape = len(centres), self.most_groups * GROUP
+        rows, signs = np.empty(shape, np.int32), np.empty(shape, np.int8)
+        draw_noise(centres, self._table, self._k, self._own_sign, seed, rows, signs)
+        bounds = np.arange(len(centres) + 1) * self.most_groups
+        return Targets(rows.reshape(-1, GROUP), signs.reshape(-1, GROUP), bounds)
+
+
+class HuffmanTree:
+    """Hierarchical softmax: left or right at each node on the word's path. Row 0 is the root."""
+
+    first_bias = None
+
+    def __init__(self, shares: NDArray[np.float64]) -> None:
+        size = len(shares)
+        weights, self._links = (
+            np.append(shares, np.zeros(size - 1)),
+            np.zeros(2 * size - 1, np.int32),
+        )
+        depths = np.zeros(2 * size - 1, np.int64)
+        build_huffman_tree(weights, self._links, depths)
+        self.uses = weights[: size - 1 : -1].copy()
+        self._groups = -(-depths[:size] // GROUP)
+        self.most_groups, self.mean_groups = int(self._groups.max()), float(shares @ self._groups)
+
+    def targets(self, centres: NDArray[np.int32], seed: int) -> Targets:
+        bounds = np.append(0, np.cumsum(self._groups[centres]))
+        rows, signs = np.empty(bounds[-1] * GROUP, np.int32), np.empty(bounds[-1] * GROUP, np.int8)
+        trace_paths(centres, self._links, rows, signs)
+        return Targets(rows.reshape(-1, GROUP), signs.reshape(-1, GROUP), bounds)
+
+
+Objective = NoiseContrast | HuffmanTree

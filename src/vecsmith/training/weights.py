@@ -1,0 +1,37 @@
+"""Weight matrices laid out for the vector kernels."""
+
+import numpy as np
+
+from vecsmith.core.matrix import Floats, row_blocks
+from vecsmith.kernels.host import CACHE_LINE_BYTES, LANES
+
+_LINE_FLOATS = CACHE_LINE_BYTES // 4
+
+
+def round_up(number: int, multiple: int) -> int:
+    return -(-number // multiple) * multiple
+
+
+def used_floats(dim: int) -> int:
+    """The floats of a row that the kernels walk; those past `dim` stay zero."""
+    return round_up(dim, LANES)
+
+
+def row_floats(floats: int) -> int:
+    """Rows take whole cache lines, so that no two of them share one."""
+    return round_up(floats, _LINE_FLOATS)
+
+
+def aligned_zeros(rows: int, floats: int) -> Floats:
+    buffer = np.zeros(rows * floats + _LINE_FLOATS, np.float32)
+    start = -buffer.ctypes.data % CACHE_LINE_BYTES // 4
+    return buffer[start : start + rows * floats].reshape(rows, floats)
+
+
+def random_rows(rows: int, dim: int, bound: float, rng: np.random.Generator) -> Floats:
+    """Padded rows whose first `dim` floats are uniform within the bound."""
+    matrix = aligned_zeros(rows, row_floats(dim))
+    for block in row_blocks(rows, dim):
+        draws = rng.random((block.stop - block.start, dim), np.float32)
+        matrix[block, :dim] = (draws - 0.5) * (2 * bound)
+    return matrix
