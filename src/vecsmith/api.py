@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from vecsmith.core.checks import require_choice, require_whole
 from vecsmith.core.embeddings import Embeddings
@@ -20,8 +20,8 @@ from vecsmith.evaluation.report import Report
 from vecsmith.evaluation.similarity import score_similarity
 from vecsmith.files.reading import StrPath
 from vecsmith.formats.saving import Format, write_model
-from vecsmith.refinement.settings import WordNetAlignment
-from vecsmith.training.settings import Method, SkipGram
+from vecsmith.refinement.settings import Quantization, WordNetAlignment
+from vecsmith.training.settings import PPMISVD, GloVe, Method, SkipGram
 
 Text = StrPath | Corpus | Iterable[StrPath] | Iterable[Iterable[str]]
 Paths = StrPath | Sequence[StrPath]
@@ -70,6 +70,14 @@ def train(
         raise SettingError(f"method must be settings such as SkipGram(dim=200), not {method!r}.")
     corpus = prepare(text, tokenizer, threads=threads, progress=progress)
     with Workers(threads) as workers:
+        if isinstance(method, GloVe):
+            from vecsmith.training import glove
+
+            return glove.fit(corpus, method, workers, progress)
+        if isinstance(method, PPMISVD):
+            from vecsmith.training import ppmi_svd
+
+            return ppmi_svd.fit(corpus, method, workers, progress)
         from vecsmith.training import word2vec
 
         return word2vec.fit(corpus, method, workers, progress)
@@ -85,6 +93,24 @@ def refine(
     from vecsmith.refinement.alignment import align
 
     return align(vectors, method, progress)
+
+
+def compress(
+    vectors: Embeddings,
+    *,
+    dim: int | None = None,
+    quantize: Quantization | None = None,
+    progress: Listener = ignore,
+) -> Embeddings:
+    """A smaller model: reduced to `dim` dimensions by PCA, then quantised."""
+    _require_models([vectors])
+    if dim is not None:
+        require_whole("dim", dim, 1)
+    if quantize is not None or dim is None:
+        require_choice("quantize", quantize, get_args(Quantization))
+    from vecsmith.refinement import compression
+
+    return compression.compress(vectors, dim, quantize, progress)
 
 
 def evaluate(
@@ -142,7 +168,7 @@ def short_names(paths: Paths) -> dict[str, StrPath]:
 
 def _named(models: Models) -> dict[str, Embeddings]:
     if not isinstance(models, Mapping):
-        listed = list(models) if isinstance(models, list | tuple) else [models]
+        listed: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
         models = {f"model {number}": model for number, model in enumerate(listed, 1)}
     _require_models(list(models.values()) or [None])
     return dict(models)

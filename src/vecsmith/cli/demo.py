@@ -45,10 +45,9 @@ def demo(
 
 def _print_result(result: AlignmentResult) -> None:
     trained, aligned = result.trained, result.aligned
-    print(
-        f"Trained {len(trained):,} words on {trained.history[0]['tokens']:,} tokens of definitions, "
-        f"and aligned them with {aligned.history[-1]['pairs']:,} related pairs.\n\nNearest words"
-    )
+    tokens, pairs = trained.history[0]["tokens"], aligned.history[-1]["pairs"]
+    print(f"Trained {len(trained):,} words on {tokens:,} tokens of definitions.")
+    print(f"Aligned them with {pairs:,} related pairs.\n\nNearest words")
     rows = [
         [
             "",

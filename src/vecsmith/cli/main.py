@@ -1,5 +1,6 @@
 """The list of verbs, and what every failure turns into."""
 
+import gc
 import io
 import os
 import signal
@@ -33,11 +34,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for verb in (prepare.prepare, train.train, similar.similar, analogy.analogy, embed.embed):
-    app.command()(verb)
+app.command()(prepare.prepare)
+app.command()(train.train)
+app.command()(similar.similar)
+app.command()(analogy.analogy)
+app.command()(embed.embed)
 app.command("eval")(evaluate.evaluate)
-for verb in (convert.convert, info.info, demo.demo):
-    app.command()(verb)
+app.command()(convert.convert)
+app.command()(info.info)
+app.command()(demo.demo)
 app.add_typer(refine.app, name="refine")
 
 
@@ -86,6 +91,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(100_000)  # imports and word lists make many objects, and few cycles
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are removed
     try:
         status = run()

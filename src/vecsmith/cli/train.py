@@ -12,9 +12,9 @@ from vecsmith.cli.output import mention
 from vecsmith.cli.progress import progress_bar
 from vecsmith.errors import SettingError
 from vecsmith.formats.saving import check_words, format_for
-from vecsmith.training.settings import METHODS, Loss, Method
+from vecsmith.training.settings import METHODS, Architecture, Loss, Method
 
-MethodName = Literal["skipgram", "cbow"]
+MethodName = Literal["skipgram", "cbow", "fasttext", "glove", "ppmi-svd"]
 
 
 def _setting(name: str, text: str, metavar: str | None = None, shown: str | None = None) -> Any:
@@ -54,6 +54,15 @@ def train(
     seed: Annotated[
         int | None, _setting("seed", "With --threads 1, fixes the result.", "N")
     ] = None,
+    x_max: Annotated[float | None, _setting("x_max", "GloVe: rarer pairs weigh less.", "X")] = None,
+    architecture: Annotated[Architecture | None, _setting("architecture", "Of fastText.")] = None,
+    minn: Annotated[
+        int | None, _setting("minn", "fastText: the shortest n-gram.", "N", "3; Chinese: 1")
+    ] = None,
+    maxn: Annotated[
+        int | None, _setting("maxn", "fastText: the longest n-gram.", "N", "6; Chinese: 3")
+    ] = None,
+    buckets: Annotated[int | None, _setting("buckets", "fastText: rows for n-grams.", "N")] = None,
     tokenizer: text.Splitting = None,
     keep_case: text.KeepCase = False,
     letters_only: text.LettersOnly = False,
@@ -80,6 +89,11 @@ def train(
         epochs=epochs,
         lr=lr,
         seed=seed,
+        x_max=x_max,
+        architecture=architecture,
+        minn=minn,
+        maxn=maxn,
+        buckets=buckets,
     )
     options.refuse_to_replace(output, texts)
     options.check_model_output(output, force)

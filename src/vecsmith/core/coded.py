@@ -85,4 +85,4 @@ class ProductRows(CodedRows):
     def _expand(self, codes: NDArray[Any]) -> Floats:
         columns = np.arange(self.shape[1], dtype=np.int32)
         places = np.repeat(codes, np.diff(self.bounds), axis=-1) * np.int32(len(columns)) + columns
-        return self.centroids.take(places)
+        return np.asarray(self.centroids.take(places))

@@ -154,10 +154,10 @@ class Embeddings:
 
     def doesnt_match(self, words: Iterable[str]) -> str:
         """The word farthest from the mean direction of all."""
-        if isinstance(words, str) or len(words := list(words)) < 3:
+        if isinstance(words, str) or len(listed := list(words)) < 3:
             raise SettingError("The odd one out needs a list of at least three words.")
-        directions = unit(self[words])
-        return words[int(np.argmin(directions @ directions.mean(axis=0)))]
+        directions = unit(self[listed])
+        return listed[int(np.argmin(directions @ directions.mean(axis=0)))]
 
     def embed(
         self, texts: str | Iterable[str], *, unknown: Literal["error", "zeros"] = "error"

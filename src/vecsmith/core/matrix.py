@@ -37,7 +37,7 @@ def norms_of(matrix: Matrix) -> Floats:
 
 def divide_or_zero(values: Floats, by: Floats) -> Floats:
     """A zero vector has no direction, so it gets zeros and never NaN."""
-    return values / np.where(by > 0, by, np.float32(np.inf))
+    return np.asarray(values / np.where(by > 0, by, np.float32(np.inf)), np.float32)
 
 
 def unit(vectors: Floats) -> Floats:

@@ -31,13 +31,17 @@ def ngram_buckets(word: str, minn: int, maxn: int, buckets: int) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class Subwords:
-    """One row for each bucket of n-grams or, if `kept` lists buckets in rising order, for those."""
+    """One row for each bucket of n-grams or, if `kept` lists buckets in rising order, for those.
+
+    Other buckets count as zeros, unless `is_pruned`: fastText's .ftz files leave them out.
+    """
 
     minn: int
     maxn: int
     buckets: int
     vectors: Matrix
     kept: NDArray[np.int32] | None = None
+    is_pruned: bool = False
 
     def __post_init__(self) -> None:
         require_whole("maxn", self.maxn, 1, MAX_NGRAM)
@@ -60,4 +64,5 @@ class Subwords:
         buckets = ngram_buckets(word, self.minn, self.maxn, self.buckets) if word.strip() else []
         rows = self.rows_of(np.array(buckets, np.int32))
         vectors = self.vectors[rows[rows >= 0]]
-        return np.asarray(vectors.mean(axis=0)) if vectors.any() else None
+        count = len(vectors if self.is_pruned else rows)
+        return np.asarray(vectors.sum(axis=0) / count) if vectors.any() else None

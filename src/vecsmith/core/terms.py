@@ -42,9 +42,9 @@ class Terms:
     def _end_of_term(self, text: str, start: int) -> int:
         for length in self._lengths[text[start]]:
             end = start + length
-            if end <= len(text) and text[start:end] in self._terms:
-                if not _is_inside_word(text, start) and not _is_inside_word(text, end):
-                    return end
+            is_term = end <= len(text) and text[start:end] in self._terms
+            if is_term and not _is_inside_word(text, start) and not _is_inside_word(text, end):
+                return end
         return 0
 
 

@@ -79,6 +79,8 @@ class Tokenizer:
 
     def cut(self, piece: str) -> list[str]:
         """The tokens of protected text that holds no ASCII white space, before phrases."""
+        if self._only_splits and piece.isascii() and piece.isalnum():  # most pieces, quickly
+            return [piece if self.keep_case else piece.lower()]
         piece = self.normalise(piece)
         if not self.user_words:
             return self.clean(self._split(piece))
@@ -109,8 +111,6 @@ class Tokenizer:
     def _split(self, text: str) -> list[str]:
         if self.split == "whitespace":
             return text.split()
-        if text.isascii() and text.isalnum():
-            return [text]
         tokens = []
         for word, is_uncut in find_words(text):
             tokens += self._cut_chinese(word) if is_uncut else [word]
@@ -126,6 +126,10 @@ class Tokenizer:
 
         # Lemmas come capitalised where the dictionary has them so.
         return self.normalise(simplemma.lemmatize(token, self.lemmatize or "")) if token else token
+
+    @cached_property
+    def _only_splits(self) -> bool:
+        return not (self.letters_only or self.stopwords or self.lemmatize or self.user_words)
 
     @cached_property
     def _stop_set(self) -> frozenset[str]:

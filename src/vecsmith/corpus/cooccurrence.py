@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from vecsmith.core.progress import Listener, Progress
 from vecsmith.core.workers import Workers
 from vecsmith.corpus.corpus import ALWAYS, Corpus
+from vecsmith.corpus.settings import DEFAULT_MEMORY, Weighting
 from vecsmith.corpus.spans import take_span
 from vecsmith.files.scratch import ScratchArray, release
 from vecsmith.kernels.pairs import GAP, Tally, count_rows, index_places, merge_rows
 
-DEFAULT_MEMORY = 10**9
 _BYTES_PER_TOKEN = 64  # a segment's text, index and temporaries take half of the budget
 _BYTES_PER_ENTRY = 12
 _MAX_SEGMENT = 1 << 24
@@ -26,7 +26,7 @@ _MAX_JOB_ENTRIES = 1 << 21
 
 
 class SparseRows(NamedTuple):
-    """A square matrix in CSR form, mapped from disk. A row's columns are in no order."""
+    """A square matrix in CSR form, mapped from disk."""
 
     bounds: NDArray[np.int64]
     columns: NDArray[np.int32]
@@ -40,6 +40,10 @@ class SparseRows(NamedTuple):
             yield rows, self.columns[bounds[0] : bounds[-1]], self.values[bounds[0] : bounds[-1]]
             release(self.columns)
             release(self.values)
+
+
+def distance_weights(window: int, weighting: Weighting) -> NDArray[np.float64]:
+    return np.ones(window) if weighting == "flat" else 1 / np.arange(1, window + 1)
 
 
 def count_neighbours(
@@ -120,7 +124,9 @@ class _RowWriter:
         def tally_run(run: tuple[int, int]) -> tuple[int, Tally]:
             room = int(np.minimum(additions[slice(*run)], self.size).sum()) + 1
             ends = np.empty(run[1] - run[0], np.int64)
-            tally = Tally(np.zeros(self.size), np.empty(room, np.int32), np.empty(room), ends)
+            bits, coarse = (np.zeros((self.size >> shift) + 1, np.int64) for shift in (6, 12))
+            entries = np.empty(room, np.int32), np.empty(room)
+            tally = Tally(np.zeros(self.size), bits, coarse, *entries, ends)
             return fill(*run, tally), tally
 
         runs = _runs(additions, self._job_entries)

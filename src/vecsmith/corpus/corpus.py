@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsmith.core.checks import require_whole
 from vecsmith.core.display import counted
 from vecsmith.core.matrix import row_blocks
 from vecsmith.core.tokenizer import Tokenizer
@@ -69,6 +70,7 @@ class Corpus:
 
     def frequent_words(self, min_count: int) -> Vocab:
         """The words that occur at least `min_count` times; there must be two to learn from."""
+        require_whole("min_count", min_count, 1)
         if len(self.vocab) == 1:
             raise DataError(
                 f"The corpus has one distinct word, {self.vocab.words[0][:60]!r}, and training "

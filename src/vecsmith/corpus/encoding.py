@@ -7,7 +7,7 @@ only once for each distinct piece.
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import accumulate, chain, count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +26,7 @@ _STAGE = "Reading"
 
 
 class _Pieces:
-    """The pieces seen lately, each with its tokens. It is only a cache, and starts anew when full."""
+    """The pieces seen lately, each with its tokens: a cache, which starts anew when full."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.numbers: dict[str, int] = defaultdict(count().__next__)
@@ -52,8 +52,8 @@ class _Pieces:
             self._start_anew(most, len(text))
             known, table = 0, self._table
 
-        found = np.empty(2 * most + 1, np.int32)
-        size, now_known = number_pieces(text, table, known, found)
+        breaks, found = np.empty((most, 2), np.uint64), np.empty(2 * most + 1, np.int32)
+        size, now_known = number_pieces(text, table, known, breaks, found)
         self._learn(table.spellings[table.starts[known] : table.starts[now_known]].tobytes())
 
         bounds, tokens = (
@@ -69,11 +69,10 @@ class _Pieces:
         return ids[:size], line_ends[:lines]
 
     def _learn(self, spellings: bytes) -> None:
-        number_of, tokens, first = self.numbers.__getitem__, self._tokens, len(self._bounds) - 1
-        for piece in spellings.decode().split("\n")[:-1]:
-            tokens.extend(map(number_of, self._cut(piece)))
-            self._bounds.append(len(tokens))
-        self._longest = int(np.diff(self._bounds[first:]).max(initial=self._longest))
+        cuts = list(map(self._cut, spellings.decode().split("\n")[:-1]))
+        self._bounds.extend(accumulate(map(len, cuts), initial=self._bounds.pop()))
+        self._tokens.extend(map(self.numbers.__getitem__, chain.from_iterable(cuts)))
+        self._longest = max(self._longest, max(map(len, cuts), default=0))
 
 
 def encode_text(blocks: Iterable[str], tokenizer: Tokenizer, progress: Listener) -> Corpus:

@@ -62,8 +62,7 @@ def _best_pairs(
         scores = np.log(lift) / -np.log(together / total)
         found.append([column[scores > threshold] for column in (lefts, rights, scores)])
     lefts, rights, scores = map(np.concatenate, zip(*found, strict=True))
-    order = np.lexsort((rights, lefts))
-    return lefts[order], rights[order], scores[order]
+    return lefts, rights, scores
 
 
 def _join(

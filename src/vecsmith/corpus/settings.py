@@ -1,12 +1,15 @@
 """The settings for reading text."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from vecsmith.core.checks import require_number, require_whole
 from vecsmith.core.tokenizer import Tokenizer
 from vecsmith.errors import SettingError
 
 MAX_PHRASE_PASSES = 8
+DEFAULT_MEMORY = 10**9  # bytes, for counting
+Weighting = Literal["flat", "harmonic"]
 
 
 @dataclass(frozen=True)

@@ -70,7 +70,7 @@ def _is_surely_path(item: Any) -> bool:
 def list_files(paths: Iterable[StrPath]) -> list[str]:
     """The files named, and those in the folders named, by name and without hidden ones."""
     files = []
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         if os.path.isdir(path):
             if not (found := list(_walk(Path(path), ()))):
                 raise DataError(f"The corpus is empty: the folder {path} holds no files.")

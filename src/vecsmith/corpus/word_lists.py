@@ -19,7 +19,7 @@ def read_stopwords(path: StrPath, encoding: str | None = None) -> list[str]:
 
 
 def read_user_words(path: StrPath, encoding: str | None = None) -> list[str]:
-    """One term a line. The count and the tag of jieba's dictionaries may follow, and are ignored."""
+    """One term a line. The count and tag of jieba's dictionaries may follow, and are ignored."""
     return [_term_of(line) for line in read_word_list(path, encoding) if not line.startswith("# ")]
 
 

@@ -29,8 +29,8 @@ def score_analogies(
 ) -> list[Score]:
     """Questions and answers come from each model's first `limit` words."""
     rows = {name: _rows_of(model, analogies, limit) for name, model in models.items()}
-    covered = {name: (found >= 0).all(axis=1) for name, found in rows.items()}
-    common = np.all(list(covered.values()), axis=0)
+    covered = {name: found.min(axis=1) >= 0 for name, found in rows.items()}
+    common = np.asarray(np.all(list(covered.values()), axis=0))
     titles = np.array([analogy.section for analogy in analogies], object)
     sections = {title: titles == title for title in dict.fromkeys(titles)}
     is_limited = limit and any(len(model) > limit for model in models.values())

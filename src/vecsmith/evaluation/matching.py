@@ -1,4 +1,4 @@
-"""Finding a test's words in a model. Tests capitalise as they please, so case never loses a word."""
+"""Finding a test's words in a model. Tests capitalise as they please, so case loses no word."""
 
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats

@@ -1,6 +1,7 @@
 """Opening inputs: plain, compressed, zipped, or standard input, told apart by their content."""
 
 import codecs
+import errno
 import io
 import os
 import shutil
@@ -76,7 +77,8 @@ def reading_errors(name: str) -> Iterator[None]:
     except (VecsmithError, MemoryError, Warning):
         raise
     except Exception as error:
-        if isinstance(error, OSError) and error.errno:
+        # A damaged zip asks for a seek before the start of the file, which is EINVAL.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
             raise FileError(f"Cannot read {name}: {error.strerror}.") from error
         raise FormatError(
             f"{name} is damaged or cut short ({str(error)[:200] or type(error).__name__}). "

@@ -60,6 +60,9 @@ def is_workbook(path: StrPath) -> bool:
 
 def read_first_sheet(path: StrPath) -> list[tuple[int, list[str]]]:
     """The rows of the first sheet that has any."""
-    with open_input(path) as source, source.seekable_file() as file:
-        with sheets_of(source.name, file) as sheets:
-            return next(filter(None, map(list, sheets.values())), [])
+    with (
+        open_input(path) as source,
+        source.seekable_file() as file,
+        sheets_of(source.name, file) as sheets,
+    ):
+        return next(filter(None, map(list, sheets.values())), [])

@@ -20,7 +20,8 @@ def read_binary(
     stream.read(header.end)
     data, at = b"", 0
     while not rows.is_full:
-        words, vectors = [], []
+        words: list[str] = []
+        vectors: list[bytes] = []
         for _ in range(rows.room(_BLOCK_BYTES)):
             space = data.find(b" ", at, at + MAX_WORD_BYTES + 2)
             if space < 0 or space + size >= len(data):

@@ -78,7 +78,7 @@ class Collector:
             row = int(np.argmin(is_sound))
             raise FormatError(
                 f"{self.name}, row {self.rows_read + row + 1:,}: the vector of {words[row][:60]!r} "
-                "holds NaN, infinity or a huge number. The file is damaged, or its training diverged."
+                "holds NaN, infinity or a huge number. The file is damaged, or training diverged."
             )
         self.rows_read += len(words)
         new = dict.fromkeys(words)

@@ -214,7 +214,7 @@ def _subwords_of(
         if isinstance(matrix, ProductRows)
         else matrix[rows]
     )
-    return Subwords(settings.minn, settings.maxn, settings.buckets, vectors, kept)
+    return Subwords(settings.minn, settings.maxn, settings.buckets, vectors, kept, kept is not None)
 
 
 def _word_vectors(words: list[bytes], own: Floats, subwords: Subwords | None) -> Floats:
@@ -231,8 +231,8 @@ def ngram_sums(words: list[bytes], subwords: Subwords) -> tuple[Floats, Floats]:
 
     buckets, bounds = list_ngrams(words, subwords.minn, subwords.maxn, subwords.buckets)
     rows = subwords.rows_of(buckets)
-    bounds = np.append(0, np.cumsum(rows >= 0))[bounds]
+    kept_bounds = np.append(0, np.cumsum(rows >= 0))[bounds]
     distinct, places = np.unique(rows[rows >= 0], return_inverse=True)
     sums = np.zeros((len(words), subwords.vectors.shape[1]), np.float32)
-    sum_rows(subwords.vectors[distinct], places.astype(np.int32), bounds, sums)
-    return sums, np.diff(bounds).astype(np.float32)[:, None]
+    sum_rows(subwords.vectors[distinct], places.astype(np.int32), kept_bounds, sums)
+    return sums, np.diff(kept_bounds if subwords.is_pruned else bounds).astype(np.float32)[:, None]

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,8 +31,8 @@ def write_fasttext(model: Embeddings, spelled: Sequence[str], path: StrPath) -> 
         for block in row_blocks(len(words), 32 * dim):
             own = model.matrix[block]
             if subwords:  # the row that makes the mean with the n-grams come out as the vector
-                sums, _ = ngram_sums(words[block], subwords)
-                own = own * (1 + _all_ngram_counts(words[block], settings)) - sums
+                sums, sizes = ngram_sums(words[block], replace(subwords, is_pruned=False))
+                own = own * (1 + sizes) - sums
             file.write(own.astype("<f4").tobytes())
         for block in row_blocks(settings.buckets, dim):
             assert subwords is not None
@@ -42,10 +43,3 @@ def write_fasttext(model: Embeddings, spelled: Sequence[str], path: StrPath) -> 
         file.write(struct.pack("<?2q", False, len(words), dim))
         for block in row_blocks(len(words), dim):
             file.write(bytes(4 * dim * (block.stop - block.start)))
-
-
-def _all_ngram_counts(words: list[bytes], settings: Arguments) -> np.ndarray:
-    from vecsmith.kernels.ngrams import list_ngrams
-
-    _, bounds = list_ngrams(words, settings.minn, settings.maxn, settings.buckets)
-    return np.diff(bounds)[:, None]

@@ -83,7 +83,7 @@ def _is_binary(head: bytes, header: Header) -> bool:
     if not rows or min(map(numbers_at_end, rows)) >= header.dim:
         return False
     # Faulty text still reads as text, where a binary vector would be, up to the end of the line.
-    vector = head[header.end :].lstrip()[len(rows[0][0]) + 1 :][: 4 * header.dim]
+    vector = head[header.end :].lstrip(b" \t\r\n")[len(rows[0][0]) + 1 :][: 4 * header.dim]
     numbers = vector.split(b"\n")[0]
     is_text = (
         not _CONTROL_BYTES.search(vector) and "\ufffd" not in vector.decode(errors="replace")[:-1]

@@ -19,6 +19,7 @@ def write_native(model: Embeddings, path: StrPath) -> None:
     manifest["history"] = model.history
     if subwords := model.subwords:
         manifest["subwords"] = {k: int(getattr(subwords, k)) for k in ("minn", "maxn", "buckets")}
+        manifest["subwords"]["is_pruned"] = subwords.is_pruned
         arrays |= _pack_matrix("subwords", subwords.vectors)
         if subwords.kept is not None:
             arrays["subwords.kept"] = subwords.kept

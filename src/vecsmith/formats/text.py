@@ -27,8 +27,9 @@ _BLOCK_BYTES = 1 << 22
 _SAMPLE_LINES = 100
 _ROWS_WORTH_COMPILING = 1 << 20  # in numbers: fewer are read before Numba would have started
 _SHORTEST_CUT = 48  # word2vec.c's versions cut words at 49 bytes or more
-_HEADER = re.compile(rb"\s*(\d{1,20})[ \t]+(\d{1,20})[ \t]*(?:\r\n|\n|\r|\Z)")
+_HEADER = re.compile(rb"[ \t\r\n]*(\d{1,20})[ \t]+(\d{1,20})[ \t]*(?:\r\n|\n|\r|\Z)")
 _LINE = re.compile(rb"[^\r\n]+")
+_FIELD = re.compile(rb"[^ \t\r\n]+")  # other white space can be part of a word
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.I)
 _SPARSE_ENTRY = re.compile(rb"\d+:" + _NUMBER.pattern)
 _COMPONENT = re.compile(rb"[-+]?\d*\.\d{2}|-\d")  # how a number of a vector starts, and no word
@@ -47,7 +48,7 @@ def header_of(head: bytes) -> Header | None:
 
 def sample_rows(head: bytes, start: int, most: int) -> list[list[bytes]]:
     """The fields of the first lines that are not blank."""
-    lines = (match[0].split() for match in _LINE.finditer(head, start))
+    lines = (_FIELD.findall(match[0]) for match in _LINE.finditer(head, start))
     return list(islice(filter(None, lines), most))
 
 
@@ -95,7 +96,7 @@ def _dim_of(name: str, head: bytes, header: Header | None) -> int:
     usual = max(sizes, key=lambda size: (sizes[size], size), default=0)
     if header:
         raise FormatError(
-            f"{name}, line 2: the header says {header.dim} numbers a word, and the rows have {usual}."
+            f"{name}, line 2: the header says {header.dim} numbers a word, but rows have {usual}."
         )
     if not usual:
         raise FormatError(
@@ -129,12 +130,13 @@ def _utf8_blocks(source: Input, encoding: str | None) -> Iterator[bytes]:
 
 
 class _RowReader:
+    _is_large = False
+
     def __init__(self, name: str, dim: int, limit: int | None) -> None:
         self.rows, self.line = Collector(name, dim, limit), 0
         self._name, self._dim = name, dim
         self._decode = WordDecoder(name, shortest_cut=_SHORTEST_CUT)
         self._spaced: list[str] = []
-        self._is_large = False
 
     def read(self, block: bytes) -> None:
         most = self.rows.room(len(block) // (2 * self._dim) + 1)
@@ -166,19 +168,20 @@ class _RowReader:
 
     def _read_line(self, line: bytes) -> None:
         self.line += 1
-        if not line.strip():
+        if not (fields := _FIELD.findall(line)):
             return
-        fields = line.rsplit(maxsplit=self._dim)
-        if len(fields) == self._dim and line.startswith(b"  "):  # the word is a space
-            fields.insert(0, b" ")
-        word = fields[0].lstrip(b" \t") or fields[0]
-        extra = [field for field in word.split()[1:] if _COMPONENT.match(field)]
+        word = fields[0]
+        if len(fields) == self._dim and line.startswith(b"  "):
+            fields.insert(0, word := b" ")
+        elif len(fields) > self._dim + 1:
+            word = line[: list(_FIELD.finditer(line))[-self._dim - 1].end()].lstrip(b" \t")
+        extra = any(map(_COMPONENT.match, fields[1 : -self._dim]))
         try:
             if len(fields) <= self._dim or extra or line.count(b"_") > word.count(b"_"):
                 raise ValueError
-            numbers = np.array(list(map(float, fields[1:])))
+            numbers = np.array(list(map(float, fields[-self._dim :])))
         except ValueError:
-            raise self._error(self._miscount(line.split())) from None
+            raise self._error(self._miscount(fields)) from None
         if not (np.abs(numbers) < MAX_NUMBER).all():
             raise self._error(
                 "the vector holds NaN, infinity or a huge number. Its training may have diverged."
@@ -205,6 +208,8 @@ class _RowReader:
     def finish(self, kind: str) -> Embeddings:
         self._decode.report()
         # "route 66 1 0" may as well be a row with a number too many.
-        if doubtful := [word for word in self._spaced if numbers_at_end(word.encode().split()) > 0]:
+        if doubtful := [
+            word for word in self._spaced if numbers_at_end(word.encode().split(b" ")) > 0
+        ]:
             warn(f"{self._name}: took extra numbers as part of a word: {some_of(doubtful)}.")
         return self.rows.finish(kind)

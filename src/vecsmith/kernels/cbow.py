@@ -26,13 +26,16 @@ from vecsmith.kernels.simd import VECTOR_BYTES, keep_loop_rolled, load, splat, s
 from vecsmith.kernels.step import move_one, score_one
 from vecsmith.kernels.windows import CENTRE, LEFT, RIGHT
 
+BATCH = 16
+_GROUPS_AHEAD = 2
+
 
 class Scratch(NamedTuple):
     """One thread's working rows, all zero at first."""
 
     sums: NDArray[np.float32]  # row i: the batch's first i words; longer than any window
     edges: NDArray[np.float32]  # row i: the move of word i less that of the word before; as long
-    means: NDArray[np.float32]  # one for each example of a batch, which sets the batch's size
+    means: NDArray[np.float32]  # two rows
     move: NDArray[np.float32]  # one row
     octets: NDArray[np.float32]  # one for each group of a batch
 
@@ -41,7 +44,7 @@ class Scratch(NamedTuple):
 def _next_batch(examples: Any, first: int, scratch: Scratch) -> tuple[int, int, int]:
     """Where the batch from example `first` stops, and the span of words that it touches."""
     stop, left, right = first + 1, examples[first, LEFT], examples[first, RIGHT]
-    while stop < min(first + len(scratch.means), len(examples)):
+    while stop < min(first + BATCH, len(examples)):
         wider_left, wider_right = min(left, examples[stop, LEFT]), max(right, examples[stop, RIGHT])
         if wider_right - wider_left >= len(scratch.sums):
             break
@@ -110,30 +113,30 @@ def train_cbow(weights: Weights, lesson: Lesson, scratch: Scratch) -> float:
     while first < len(examples):
         stop, left, right = _next_batch(examples, first, scratch)
         base, rate = bounds[first], rate_at(lesson, first)
-        ahead = bounds[stop] - base  # the next batch's targets are fetched during this one
         for position in range(left, right):
             _extend_sum(scratch.sums, position - left, input_at(weights, lesson, position), width)
 
-        for example in range(first, stop):
-            mean = address_of(scratch.means, example - first)
-            prefetch_input(weights, lesson, example, right - left)
-            _take_mean(scratch.sums, examples[example], left, mean, width)
-            for group in range(bounds[example], bounds[example + 1]):
-                prefetch_targets(weights, lesson, group + ahead, 0)
-                scores = score_one(mean, targets_of(weights, lesson, group), width)
-                store(address_of(octets, group - base), 0, scores)
-
-        for group in range(base, bounds[stop]):
-            loss += scores_to_slopes(weights, lesson, group, rate, octets[group - base :][:1])
-
-        for example in range(first, stop):
-            mean = address_of(scratch.means, example - first)
-            for group in range(bounds[example], bounds[example + 1]):
-                prefetch_targets(weights, lesson, group + ahead, 1)
-                targets = targets_of(weights, lesson, group)
-                move_one(mean, move, targets, octets[group - base], width)
-                prefetch_targets(weights, lesson, group + ahead, 2)
-            _note_move(scratch.edges, examples[example], left, move, width)
+        # Each example is scored one turn before it moves, so that neither waits for a result.
+        for example in range(first, stop + 1):
+            if example < stop:
+                mean = address_of(scratch.means, example % 2)
+                prefetch_input(weights, lesson, example, right - left)
+                _take_mean(scratch.sums, examples[example], left, mean, width)
+                for group in range(bounds[example], bounds[example + 1]):
+                    prefetch_targets(weights, lesson, group + _GROUPS_AHEAD, 0)
+                    scores = score_one(mean, targets_of(weights, lesson, group), width)
+                    store(address_of(octets, group - base), 0, scores)
+                    prefetch_targets(weights, lesson, group + _GROUPS_AHEAD, 1)
+                    loss += scores_to_slopes(
+                        weights, lesson, group, rate, octets[group - base :][:1]
+                    )
+            if example > first:
+                mean = address_of(scratch.means, (example - 1) % 2)
+                for group in range(bounds[example - 1], bounds[example]):
+                    targets = targets_of(weights, lesson, group)
+                    move_one(mean, move, targets, octets[group - base], width)
+                    prefetch_targets(weights, lesson, group + 1 + _GROUPS_AHEAD, 2)
+                _note_move(scratch.edges, examples[example - 1], left, move, width)
 
         for position in range(left, right):
             _hand_out(scratch.edges, position - left, input_at(weights, lesson, position), width)

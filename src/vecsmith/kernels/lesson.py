@@ -19,9 +19,15 @@ from vecsmith.kernels.simd import (
     store,
     store_float,
     total,
+    where_less,
 )
 from vecsmith.kernels.step import GROUP, Six
 from vecsmith.kernels.windows import CENTRE
+
+# The words of a window pull on a target all at once, where one by one they would stop as its
+# score came right. Up to this sum of g that is harmless; past it, a window of like words
+# overshoots and training runs away.
+SAFE_PULL = 0.25
 
 
 class Weights(NamedTuple):
@@ -84,6 +90,17 @@ def _biases_of(targets: Six, width: int) -> Any:
 
 
 @inlined
+def _limit_pull(octets: NDArray[np.float32], g_sums: Any, most: float) -> Any:
+    """Scale down the g of each target whose sum of them is too large, and return the new sums."""
+    limit, pull = splat_octet(most), magnitude(g_sums)
+    scale = limit / where_less(pull, limit, limit, pull)
+    for i in range(len(octets)):
+        keep_loop_rolled()
+        store(address_of(octets, i), 0, scale * load_octet(address_of(octets, i), 0))
+    return scale * g_sums
+
+
+@inlined
 def scores_to_slopes(
     weights: Weights, lesson: Lesson, group: int, rate: float, octets: NDArray[np.float32]
 ) -> Any:
@@ -99,6 +116,8 @@ def scores_to_slopes(
         g = slope * (signs * splat_octet(rate))
         store(address_of(octets, i), 0, g)
         losses, g_sums = losses + loss, g_sums + g
+    if len(octets) * rate > SAFE_PULL:
+        g_sums = _limit_pull(octets, g_sums, max(SAFE_PULL, 2 * rate))
     if weights.biased:
         for place in range(GROUP):
             bias = locate(weights.outputs, lesson.rows[group, place]) + weights.width

@@ -1,4 +1,4 @@
-"""fastText's character n-grams for a whole vocabulary. `core.subwords` has the rule for one word."""
+"""fastText's character n-grams for a whole vocabulary. `core.subwords` does single words."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ def hash_ngrams(
         for start in range(first, stop):
             if text[start] & 0xC0 == 0x80:  # inside a character
                 continue
-            value, length, end = 2166136261, 0, start
+            value, length, end = np.int64(2166136261), 0, start
             while end < stop and length < maxn:
                 value = (value ^ np.int64(np.int8(text[end]))) * 16777619 & 0xFFFFFFFF
                 end += 1

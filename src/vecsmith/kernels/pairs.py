@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from vecsmith.kernels.compiling import inlined, kernel
@@ -16,6 +17,8 @@ class Tally(NamedTuple):
     """A dense row that is zero between uses, and the sparse rows that were read off it."""
 
     dense: NDArray[np.float64]
+    bits: NDArray[np.int64]  # one for each column, also zero between uses
+    coarse_bits: NDArray[np.int64]  # one for each number of `bits`
     columns: NDArray[np.int32]  # with one place to spare
     values: NDArray[np.float64]
     ends: NDArray[np.int64]
@@ -24,16 +27,28 @@ class Tally(NamedTuple):
 @inlined
 def _add(tally: Tally, used: int, column: Any, value: float) -> int:
     tally.columns[used] = column  # stays only if the column is new, which saves a branch
-    used += tally.dense[column] == 0
+    used += int(tally.dense[column] == 0)
     tally.dense[column] += value
     return used
 
 
 @inlined
 def _read_off(tally: Tally, start: int, used: int) -> None:
-    for place in range(start, used):
-        column = tally.columns[place]
-        tally.values[place], tally.dense[column] = tally.dense[column], 0
+    """Put the row's columns in order, by way of two levels of bits, and take their values."""
+    bits, coarse = tally.bits, tally.coarse_bits
+    for column in tally.columns[start:used]:
+        bits[column >> 6] |= 1 << (column & 63)
+        coarse[column >> 12] |= 1 << (column >> 6 & 63)
+    for high in range(len(coarse) if used > start else 0):
+        while coarse[high]:
+            middle = high << 6 | trailing_zeros(coarse[high])
+            coarse[high] &= coarse[high] - 1
+            while bits[middle]:
+                column = middle << 6 | trailing_zeros(bits[middle])
+                bits[middle] &= bits[middle] - 1
+                tally.columns[start], tally.values[start] = column, tally.dense[column]
+                tally.dense[column] = 0
+                start += 1
 
 
 @kernel
@@ -63,7 +78,7 @@ def count_rows(
     after: NDArray[np.float64],
     tally: Tally,
 ) -> int:
-    """Tally a row for each word of `bounds`. A neighbour at distance d adds before or after[d - 1]."""
+    """Tally a row for each word of `bounds`. At distance d, before or after[d - 1] is added."""
     used = 0
     for row in range(len(bounds) - 1):
         start = used
@@ -72,11 +87,13 @@ def count_rows(
             prefetch(coming - 4 * len(before))
             prefetch(coming + 4 * len(after))
             for distance in range(len(before)):
-                if (word := text[places[i] - 1 - distance]) == GAP:
+                word = text[places[i] - 1 - distance]
+                if word == GAP:
                     break
                 used = _add(tally, used, word, before[distance])
             for distance in range(len(after)):
-                if (word := text[places[i] + 1 + distance]) == GAP:
+                word = text[places[i] + 1 + distance]
+                if word == GAP:
                     break
                 used = _add(tally, used, word, after[distance])
         _read_off(tally, start, used)

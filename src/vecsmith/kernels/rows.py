@@ -7,7 +7,16 @@ from numpy.typing import NDArray
 
 from vecsmith.kernels.compiling import inlined, kernel
 from vecsmith.kernels.host import CACHE_LINE_BYTES
-from vecsmith.kernels.simd import VECTOR_BYTES, fma, keep_loop_rolled, load, prefetch, splat, store
+from vecsmith.kernels.simd import (
+    VECTOR_BYTES,
+    fma,
+    keep_loop_rolled,
+    load,
+    prefetch,
+    splat,
+    store,
+    total,
+)
 
 
 class Rows(NamedTuple):
@@ -53,11 +62,22 @@ def add_row(source: int, scale: float, sink: int, width: int) -> None:
 
 
 @kernel
-def hand_back(rows: Rows, before: NDArray[np.float32], shares: NDArray[np.float32]) -> None:
-    """Add to each shared row its share of what the thread's own copy has moved since `before`."""
+def hand_back(rows: Rows, before: NDArray[np.float32]) -> None:
+    """Add to each shared row what the thread's own copy has moved since `before`.
+
+    Had the thread started from the row as it is now, it would have undone some of the others'
+    move: all of it for a row that settles within a chunk, whose moves overlap by half. That part
+    is taken off. So independent moves add up, and a correction is never made twice.
+    """
     for row in range(len(rows.own)):
-        shared, share = address_of(rows.shared, row), splat(shares[row])
-        for at in range(0, rows.shared.strides[0], VECTOR_BYTES):
+        shared, own = address_of(rows.shared, row), address_of(rows.own, row)
+        start, overlap, length = address_of(before, row), splat(0.0), splat(0.0)
+        for at in range(0, before.strides[0], VECTOR_BYTES):
             keep_loop_rolled()
-            moved = load(address_of(rows.own, row), at) - load(address_of(before, row), at)
-            store(shared, at, fma(share, moved, load(shared, at)))
+            mine, theirs = load(own, at) - load(start, at), load(shared, at) - load(start, at)
+            overlap, length = fma(mine, theirs, overlap), fma(mine, mine, length)
+        undone = splat(min(max(2 * total(overlap) / (total(length) + 1e-30), 0.0), 1.0))
+        for at in range(0, before.strides[0], VECTOR_BYTES):
+            keep_loop_rolled()
+            theirs = load(shared, at) - load(start, at)
+            store(shared, at, load(own, at) + (theirs - undone * theirs))

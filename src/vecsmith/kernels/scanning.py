@@ -6,9 +6,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsmith.kernels.compiling import inlined, kernel
+from vecsmith.kernels.rows import address_of
+from vecsmith.kernels.simd import prefetch
 
 LINE_END = -1
 _NEWLINE = 10
+_AHEAD = 16
 _SHORT = 7  # pieces of up to this many bytes are their own keys, and need no comparison
 
 
@@ -20,11 +23,11 @@ class PieceTable(NamedTuple):
 
 @inlined
 def _is_space(byte: Any) -> bool:
-    return bool(byte <= 32 and (byte == 32 or 9 <= byte <= 13))
+    return bool((byte == 32) | ((byte >= 9) & (byte <= 13)))
 
 
 @inlined
-def _is_spelled(table: PieceTable, number: int, piece: NDArray[np.uint8]) -> bool:
+def _is_spelled(table: PieceTable, number: Any, piece: NDArray[np.uint8]) -> bool:
     start = table.starts[number]
     if table.starts[number + 1] - start != len(piece) + 1:
         return False
@@ -35,6 +38,15 @@ def _is_spelled(table: PieceTable, number: int, piece: NDArray[np.uint8]) -> boo
 
 
 @inlined
+def _spell(table: PieceTable, number: int, piece: NDArray[np.uint8]) -> None:
+    start = table.starts[number]
+    for i in range(len(piece)):
+        table.spellings[start + i] = piece[i]
+    table.spellings[start + len(piece)] = _NEWLINE
+    table.starts[number + 1] = start + len(piece) + 1
+
+
+@inlined
 def _key_of(piece: NDArray[np.uint8]) -> Any:
     key = np.uint64(1)
     for byte in piece:
@@ -42,44 +54,66 @@ def _key_of(piece: NDArray[np.uint8]) -> Any:
     return key | np.uint64(1 << 63)
 
 
+@inlined
+def _slot_of(table: PieceTable, key: Any) -> Any:
+    return np.int64(key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)) & (len(table.slots) - 1)
+
+
+@inlined
+def _find_breaks(text: NDArray[np.uint8], breaks: NDArray[np.uint64]) -> int:
+    """Note each white-space byte: the short key of the piece that it ends, and its place."""
+    count, key = 0, np.uint64(1)
+    for place in range(len(text)):  # without branches, since no word's length can be predicted
+        is_space = _is_space(text[place])
+        breaks[count, 0], breaks[count, 1] = key, place
+        count += is_space
+        key = (key << np.uint64(8) | np.uint64(text[place])) * np.uint64(not is_space)
+        key |= np.uint64(is_space)
+    return count
+
+
 @kernel
 def number_pieces(
-    text: NDArray[np.uint8], table: PieceTable, known: int, found: NDArray[np.int32]
+    text: NDArray[np.uint8],
+    table: PieceTable,
+    known: int,
+    breaks: NDArray[np.uint64],
+    found: NDArray[np.int32],
 ) -> tuple[int, int]:
     """Write each piece's number, and `LINE_END` for each newline, to `found`.
 
     `text` must end in white space, and the table must have room for every piece to be new.
-    Returns how many numbers were written, and how many pieces the table now knows.
+    `breaks` is scratch, with a pair for each white-space byte. Returns how many numbers were
+    written, and how many pieces the table now knows.
     """
-    slots, mask = table.slots, len(table.slots) - 1
-    count = end = 0
-    while end < len(text):
-        start, key = end, np.uint64(1)
-        while not _is_space(text[end]):
-            key = key << np.uint64(8) | np.uint64(text[end])
-            end += 1
+    slots, total = table.slots, _find_breaks(text, breaks)
+    start: Any = 0
+    for i in range(total):
+        end = np.int64(breaks[i, 1])
+        if end - start > _SHORT:
+            breaks[i, 0] = _key_of(text[start:end])
+        start = end + 1
+
+    count = start = 0
+    for i in range(total):
+        prefetch(address_of(slots, _slot_of(table, breaks[min(i + _AHEAD, total - 1), 0])))
+        key, end = breaks[i, 0], np.int64(breaks[i, 1])
         if end > start:
-            piece, is_short = text[start:end], end - start <= _SHORT
-            key = key if is_short else _key_of(piece)
-            slot = np.int64(key * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(40)) & mask
+            piece, slot = text[start:end], _slot_of(table, key)
             while slots[slot, 0] != np.uint64(0) and not (
                 slots[slot, 0] == key
-                and (is_short or _is_spelled(table, np.int64(slots[slot, 1]), piece))
+                and (len(piece) <= _SHORT or _is_spelled(table, np.int64(slots[slot, 1]), piece))
             ):
-                slot = (slot + 1) & mask
+                slot = (slot + 1) & (len(slots) - 1)
             if slots[slot, 0] == np.uint64(0):
                 slots[slot, 0], slots[slot, 1] = key, known
-                at = table.starts[known]
-                for i in range(len(piece)):
-                    table.spellings[at + i] = piece[i]
-                table.spellings[at + len(piece)] = _NEWLINE
+                _spell(table, known, piece)
                 known += 1
-                table.starts[known] = at + len(piece) + 1
             found[count] = slots[slot, 1]
             count += 1
         found[count] = LINE_END
         count += text[end] == _NEWLINE
-        end += 1
+        start = end + 1
     return count, known
 
 

@@ -1,5 +1,7 @@
 """Skip-gram: every word of a window meets the same targets, so each target row is fetched once."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,12 +24,17 @@ from vecsmith.kernels.windows import CENTRE, LEFT, RIGHT
 _WORDS_AHEAD = 12  # input rows are fetched this many words before they become the centre
 
 
+class Scratch(NamedTuple):
+    """Room for one window."""
+
+    context: NDArray[np.intp]  # the rows of its words
+    octets: NDArray[np.float32]  # their scores, and then the g that those give
+
+
 @kernel
-def train_skipgram(
-    weights: Weights, lesson: Lesson, context: NDArray[np.intp], octets: NDArray[np.float32]
-) -> float:
-    """Learn a lesson and return its summed loss. The scratch arrays have room for one window."""
-    width, loss = weights.width, 0.0
+def train_skipgram(weights: Weights, lesson: Lesson, scratch: Scratch) -> float:
+    """Learn a lesson and return its summed loss."""
+    context, octets, width, loss = scratch.context, scratch.octets, weights.width, 0.0
     for example in range(len(lesson.examples)):
         prefetch_input(weights, lesson, example, _WORDS_AHEAD)
         window, count = lesson.examples[example], 0

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vecsmith.kernels.compiling import kernel
 from vecsmith.kernels.randomness import random_halves, scaled_below
+from vecsmith.kernels.simd import keep_loop_rolled
 from vecsmith.kernels.step import GROUP
 
 
@@ -46,6 +47,7 @@ def draw_noise(
     centres: NDArray[np.int32],
     table: NDArray[np.int32],
     negative: int,
+    sharing: int,
     own_sign: int,
     seed: int,
     rows: NDArray[np.int32],
@@ -53,18 +55,25 @@ def draw_noise(
 ) -> None:
     """Fill a line of `rows` and `signs` for each centre: the word itself, then noise words.
 
-    Noise that happens to be the word itself gets `own_sign`.
+    One draw serves `sharing` centres in a row. Noise that is the word itself gets `own_sign`.
     """
+    for first in range(0, len(centres), sharing):
+        for place in range(1, negative + 1):
+            pick, coin = random_halves(seed, first * negative + place)
+            row = np.uint32(scaled_below(pick, len(table)))
+            alias = np.int64(table[row, 1])
+            rows[first, place] = alias + (row - alias) * ((coin >> 1) < table[row, 0])  # no branch
+    first = 0
     for example in range(len(centres)):
+        first += sharing * (example == first + sharing)
         word = centres[example]
         rows[example, 0], signs[example, 0] = word, 1
         for place in range(1, negative + 1):
-            pick, coin = random_halves(seed, example * negative + place)
-            row = scaled_below(pick, len(table))
-            alias = table[row, 1]
-            noise = alias + (row - alias) * ((coin >> 1) < table[row, 0])  # no branch to mispredict
+            keep_loop_rolled()
+            noise = rows[first, place]
             rows[example, place], signs[example, place] = noise, own_sign if noise == word else -1
         for place in range(negative + 1, rows.shape[1]):
+            keep_loop_rolled()
             rows[example, place], signs[example, place] = word, 0
 
 

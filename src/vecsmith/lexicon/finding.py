@@ -40,7 +40,7 @@ def usual_folders() -> Iterator[Path]:
 
 
 def load_wordnet(source: StrPath | None = None) -> WordNet:
-    """Read a database folder, or a lexicon of the `wn` library; without one, try the usual places."""
+    """Read a database folder, or a lexicon of the `wn` library; else try the usual places."""
     for folder in usual_folders() if source is None else [Path(source)]:
         if database := database_in(folder):
             return read_database(database)

@@ -5,13 +5,14 @@ import wn
 from vecsmith.errors import ResourceError
 from vecsmith.lexicon.wordnet import Synset, WordNet
 
+_CONFIG = wn.config  # type: ignore[attr-defined]
 _RELATIONS = {"hypernym": "hypernym", "instance_hypernym": "hypernym"}
 
 
 def installed(language: str | None = None, specifier: str = "*") -> list[str]:
     """The specifiers, such as "oewn:2024", of the matching lexicons, newest last."""
     try:
-        if not wn.config.database_path.exists():  # asking would create it
+        if not _CONFIG.database_path.exists():  # asking would create it
             return []
         return [lexicon.specifier() for lexicon in wn.lexicons(lexicon=specifier, lang=language)]
     except wn.Error as error:

@@ -8,6 +8,7 @@ from vecsmith.files.reading import StrPath
 from vecsmith.lexicon.relations import Lexicon
 
 AlignmentMethod = Literal["retrofit"]
+Quantization = Literal["float16", "int8", "pq"]
 
 
 @dataclass(frozen=True, kw_only=True)

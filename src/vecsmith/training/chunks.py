@@ -6,6 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 _LAST_RATE_SHARE = 1e-4
+_CHUNK_WORK = 1.4e8  # floats of input rows times groups of targets: about a tenth of a second
+_TOKENS_IN_FLIGHT = 1 << 21  # over all threads, which bounds their memory
+_ROUNDS = 100  # of chunks in a whole run at least, so that threads merge their rows often
+_FEW_TOKENS, _MANY_TOKENS = 1000, 1 << 19
 
 
 class Chunk(NamedTuple):
@@ -17,6 +21,18 @@ class Chunk(NamedTuple):
     subsampling_seed: int  # the same all epoch, so that chunks agree on the words between them
     window_seed: int
     noise_seed: int
+
+
+def chunk_size(work_per_token: float, all_tokens: int, threads: int) -> int:
+    """The tokens of a job that is short enough for progress and Ctrl-C."""
+    in_flight = min(_TOKENS_IN_FLIGHT, all_tokens // _ROUNDS)
+    most = min(max(in_flight // threads, _FEW_TOKENS), _MANY_TOKENS)
+    return max(1, min(int(_CHUNK_WORK / work_per_token), most))
+
+
+def default_epochs(tokens: int) -> int:
+    """Small corpora need more passes, and can afford them."""
+    return int(np.clip(round(15 * (1e7 / tokens) ** 0.4), 5, 100))
 
 
 def plan_chunks(tokens: int, size: int, epochs: int, lr: float, seed: int) -> Iterator[Chunk]:

@@ -1,31 +1,29 @@
-"""The state of a skip-gram or CBOW run, and the work of one chunk."""
+"""The state of a run of skip-gram, CBOW or fastText, and the work of one chunk."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vecsmith.core.machine import require_memory
 from vecsmith.core.matrix import Floats
+from vecsmith.core.vocab import Vocab
 from vecsmith.corpus.corpus import ALWAYS, Corpus
 from vecsmith.corpus.spans import take_span
-from vecsmith.kernels import cbow
+from vecsmith.kernels import cbow, skipgram
 from vecsmith.kernels.lesson import Lesson, Weights
-from vecsmith.kernels.skipgram import train_skipgram
 from vecsmith.kernels.windows import CENTRE, LEFT, RIGHT, cut_windows
-from vecsmith.training.chunks import Chunk
+from vecsmith.training.chunks import Chunk, chunk_size
 from vecsmith.training.objectives import HuffmanTree, NoiseContrast, Objective
-from vecsmith.training.settings import CBOW, Prediction
+from vecsmith.training.settings import FastText, Prediction
 from vecsmith.training.sharing import SharedMatrix
+from vecsmith.training.subwords import WordParts
 from vecsmith.training.weights import aligned_zeros, random_rows, row_floats, used_floats
 
-NOISE_POWER = 0.75
 SHARED_CONTEXT = 16  # in skip-gram, at most this many words share one draw of noise
-CBOW_BATCH = 16
+CBOW_SHARING = 2  # and in CBOW this many examples; more would cost quality
 _OCTET = 8
-_CHUNK_WORK = 1.3e8  # floats of input rows times groups of targets: about a tenth of a second
-_CHUNK_TOKENS = 1 << 19
-_TOKENS_IN_FLIGHT = 1 << 21  # over all threads, which bounds their memory
-_CHUNKS_PER_THREAD = 100  # in a whole run at least, so that threads merge their rows often
+_OVERHEAD_FLOATS = 32  # what a step costs beside its arithmetic
 
 
 class Tally(NamedTuple):
@@ -42,63 +40,78 @@ def keeping_chances(counts: NDArray[np.int64], sample: float) -> NDArray[np.floa
 
 class Learner:
     def __init__(
-        self, corpus: Corpus, size: int, method: Prediction, epochs: int, threads: int
+        self, corpus: Corpus, vocab: Vocab, method: Prediction, epochs: int, threads: int
     ) -> None:
-        """`size` is the number of words to train, the most frequent of the corpus."""
-        self._corpus, self._is_cbow = corpus, isinstance(method, CBOW)
-        self._width = used_floats(method.dim)
-        counts = corpus.counts[:size]
+        """`vocab` holds the words to train, which are the first of the corpus."""
+        self._corpus, self._is_cbow = corpus, method.is_cbow
+        self._width, counts = used_floats(method.dim), corpus.counts[: len(vocab)]
         chances = keeping_chances(counts, method.sample)
         self._odds = np.append(chances * ALWAYS, 0).astype(np.uint32)
         kept = counts * chances
         shares, kept_share = kept / kept.sum(), kept.sum() / corpus.tokens
 
-        self.objective: Objective = (
-            HuffmanTree(shares)
-            if method.loss == "hs"
-            else NoiseContrast(counts, shares, method.negative, NOISE_POWER, method.loss == "nce")
-        )
+        self.objective = self._objective_for(method, counts, shares)
+        self.parts = WordParts(vocab, shares, method) if isinstance(method, FastText) else None
+        input_uses = self.parts.uses if self.parts else shares
+
         longest = int(np.diff(corpus.offsets).max())
         self._reach = max(1, longest - 1) if method.window == "sentence" else int(method.window)
         self._least_reach = self._reach if method.window == "sentence" else 1
         context = min(self._reach + self._least_reach, longest)
-        pairs = 1 if self._is_cbow else context
-
-        # Every count here is an upper bound or a mean, so a chunk takes no longer than planned.
-        work = (self._width + 32) * (self.objective.mean_groups * pairs + 2 + context / CBOW_BATCH)
-        most = min(_TOKENS_IN_FLIGHT, corpus.tokens * epochs // _CHUNKS_PER_THREAD) // threads
-        most = min(most, _CHUNK_TOKENS)
-        self.chunk_tokens = max(
-            1, int(min(_CHUNK_WORK / work / max(kept_share, 0.25), max(most, 1000)))
-        )
+        steps = self.objective.mean_groups * (1 if self._is_cbow else context)
+        steps += 2 + context / cbow.BATCH + input_uses.sum() / 3
+        work = steps * (self._width + _OVERHEAD_FLOATS) * max(kept_share, 0.25)
+        self.chunk_tokens = chunk_size(work, corpus.tokens * epochs, threads)
         examples = min(self.chunk_tokens, corpus.tokens) * kept_share
 
+        require_memory(
+            4 * row_floats(method.dim + 1) * (len(input_uses) + len(vocab)),
+            f"Training {len(vocab):,} words in {method.dim:,} dimensions",
+            "Lower --dim, or raise --min-count.",
+        )
         rng = np.random.default_rng(method.seed)
-        inputs, outputs = random_rows(size, method.dim, 1 / method.dim, rng), self._first_outputs()
-        self.inputs = SharedMatrix(inputs, examples * shares, context, threads)
-        self.outputs = SharedMatrix(outputs, examples * self.objective.uses, pairs, threads)
+        inputs = random_rows(len(input_uses), method.dim, 1 / method.dim, rng)
+        self.inputs = SharedMatrix(inputs, examples * input_uses, threads)
+        self.outputs = SharedMatrix(self._first_outputs(), examples * self.objective.uses, threads)
+
+    def _objective_for(
+        self, method: Prediction, counts: NDArray[np.int64], shares: NDArray[np.float64]
+    ) -> Objective:
+        if method.loss == "hs":
+            return HuffmanTree(shares)
+        sharing, is_nce = CBOW_SHARING if self._is_cbow else 1, method.loss == "nce"
+        return NoiseContrast(counts, shares, method.negative, method.noise_power, is_nce, sharing)
 
     def _first_outputs(self) -> Floats:
-        bias = self.objective.first_bias
-        outputs = aligned_zeros(
-            len(self.objective.uses), row_floats(self._width + (bias is not None))
-        )
+        bias, rows = self.objective.first_bias, len(self.objective.uses)
+        outputs = aligned_zeros(rows, row_floats(self._width + (bias is not None)))
         if bias is not None:
             outputs[:, self._width] = bias
         return outputs
+
+    def trained_rows(self) -> Floats:
+        """The padded input rows, once training is over."""
+        if self._is_cbow and not self.parts and isinstance(self.objective, NoiseContrast):
+            # CBOW's output rows learn more of each word by itself than its averaged inputs do.
+            self.inputs.matrix[:, : self._width] += self.outputs.matrix[:, : self._width]
+        return self.inputs.matrix
 
     def learn(self, chunk: Chunk) -> Tally:
         lesson = self.lesson(chunk)
         if not len(lesson.examples):
             return Tally(chunk, 0.0, 0)
-        rate, is_biased = chunk.first_rate, self.objective.first_bias is not None
-        with self.inputs.borrowed(rate) as inputs, self.outputs.borrowed(rate) as outputs:
+        scratch = self._scratch()
+        with self.inputs.borrowed() as inputs, self.outputs.borrowed() as outputs:
+            is_biased = self.objective.first_bias is not None
             weights = Weights(inputs, outputs, 4 * self._width, is_biased)
-            if self._is_cbow:
-                loss = cbow.train_cbow(weights, lesson, self._cbow_scratch())
-                return Tally(chunk, loss, len(lesson.examples))
-            context = np.empty(SHARED_CONTEXT + 1, np.intp)
-            loss = train_skipgram(weights, lesson, context, aligned_zeros(SHARED_CONTEXT, _OCTET))
+            if self.parts:
+                loss = self.parts.learn(weights, lesson, self._reach, scratch)
+            elif isinstance(scratch, cbow.Scratch):
+                loss = cbow.train_cbow(weights, lesson, scratch)
+            else:
+                loss = skipgram.train_skipgram(weights, lesson, scratch)
+        if self._is_cbow:
+            return Tally(chunk, loss, len(lesson.examples))
         centres, lefts, rights = (lesson.examples[:, column] for column in (CENTRE, LEFT, RIGHT))
         centred = np.count_nonzero((lefts <= centres) & (centres < rights))
         return Tally(chunk, loss, int((rights - lefts).sum() - centred))
@@ -115,17 +128,19 @@ class Learner:
         count = cut_windows(
             span.line_ends, span.first, span.stop, *reaches, most_words, chunk.window_seed, examples
         )
-        targets = self.objective.targets(
-            span.words.take(examples[:count, CENTRE]), chunk.noise_seed
-        )
+        centres = span.words.take(examples[:count, CENTRE])
+        targets = self.objective.targets(centres, chunk.noise_seed)
         return Lesson(span.words, examples[:count], *targets, chunk.first_rate, chunk.last_rate)
 
-    def _cbow_scratch(self) -> cbow.Scratch:
-        floats, span = row_floats(self._width), 2 * self._reach + CBOW_BATCH + 2
+    def _scratch(self) -> cbow.Scratch | skipgram.Scratch:
+        if not self._is_cbow:
+            context = np.empty(SHARED_CONTEXT + 1, np.intp)
+            return skipgram.Scratch(context, aligned_zeros(SHARED_CONTEXT, _OCTET))
+        floats, span = row_floats(self._width), 2 * self._reach + cbow.BATCH + 2
         return cbow.Scratch(
             sums=aligned_zeros(span, floats),
             edges=aligned_zeros(span, floats),
-            means=aligned_zeros(CBOW_BATCH, floats),
+            means=aligned_zeros(2, floats),
             move=aligned_zeros(1, floats),
-            octets=aligned_zeros(CBOW_BATCH * self.objective.most_groups, _OCTET),
+            octets=aligned_zeros(cbow.BATCH * self.objective.most_groups, _OCTET),
         )

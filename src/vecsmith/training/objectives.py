@@ -31,6 +31,7 @@ class NoiseContrast:
         k: int,
         power: float,
         nce: bool,
+        sharing: int,
     ) -> None:
         noise = counts.astype(np.float64) ** power
         noise /= noise.sum()
@@ -38,6 +39,7 @@ class NoiseContrast:
         build_alias_table(noise * len(noise), np.empty(len(counts), np.int32), self._table)
         # NCE must count noise that equals the word, or its estimate is off.
         self._own_sign = -1 if nce else 0
+        self._sharing = sharing
         self.first_bias = -math.log(k) if nce else None
         self.uses = shares + k * noise  # how often an example meets each output row
         self.most_groups = self.mean_groups = round_up(k + 1, GROUP) // GROUP
@@ -45,7 +47,7 @@ class NoiseContrast:
     def targets(self, centres: NDArray[np.int32], seed: int) -> Targets:
         shape = len(centres), self.most_groups * GROUP
         rows, signs = np.empty(shape, np.int32), np.empty(shape, np.int8)
-        draw_noise(centres, self._table, self._k, self._own_sign, seed, rows, signs)
+        draw_noise(centres, self._table, self._k, self._sharing, self._own_sign, seed, rows, signs)
         bounds = np.arange(len(centres) + 1) * self.most_groups
         return Targets(rows.reshape(-1, GROUP), signs.reshape(-1, GROUP), bounds)
 

@@ -10,43 +10,74 @@ from vecsmith.core.checks import (
     require_positive,
     require_whole,
 )
+from vecsmith.core.subwords import MAX_NGRAM
 from vecsmith.errors import SettingError
 
 Loss = Literal["ns", "hs", "nce"]
+Architecture = Literal["skipgram", "cbow"]
 MAX_WINDOW = 10_000
 MAX_NEGATIVE = 1_000
 MAX_EPOCHS = 100_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prediction:
-    """What the models that predict words from their neighbours have in common.
+class Settings:
+    """What every method has.
 
     dim: the length of a vector.
-    window: the farthest context word; each position draws its reach from 1 to this.
-        "sentence" takes the whole line.
-    loss: negative sampling, hierarchical softmax or noise-contrastive estimation.
-    negative: noise words for each example; "hs" uses none.
-    sample: words with a larger share of the corpus than this are thinned out; 0 keeps all.
     min_count: rarer words get no vector.
-    epochs: passes over the corpus; None gives small corpora more of them.
-    lr: the starting rate, which falls linearly to nearly zero.
     """
 
     name: ClassVar[str]
 
     dim: int = 100
-    window: int | Literal["sentence"] = 5
-    loss: Loss = "ns"
-    negative: int = 5
-    sample: float = 1e-4
     min_count: int = 5
-    epochs: int | None = None
-    lr: float = 0.05
     seed: int = 1
 
     def __post_init__(self) -> None:
         require_whole("dim", self.dim, 1, MAX_DIM)
+        require_whole("min_count", self.min_count, 1)
+        require_whole("seed", self.seed, 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Descent(Settings):
+    """What the methods that learn step by step have.
+
+    epochs: passes over the corpus; None gives small corpora more of them.
+    lr: the starting rate.
+    """
+
+    epochs: int | None = None
+    lr: float = 0.05
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.epochs is not None:
+            require_whole("epochs", self.epochs, 1, MAX_EPOCHS)
+        require_positive("lr", self.lr)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction(Descent):
+    """What the methods that predict words from their neighbours have.
+
+    window: the farthest context word; each position draws its reach from 1 to this.
+        "sentence" takes the whole line.
+    loss: negative sampling, hierarchical softmax or noise-contrastive estimation.
+    negative: noise words for each example; "hs" uses none.
+    sample: words with a larger share of the corpus than this are thinned out; 0 keeps all.
+    """
+
+    noise_power: ClassVar[float] = 0.75
+
+    window: int | Literal["sentence"] = 5
+    loss: Loss = "ns"
+    negative: int = 5
+    sample: float = 1e-4
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         if self.window != "sentence":
             require_whole('window, unless it is "sentence",', self.window, 1, MAX_WINDOW)
         require_choice("loss", self.loss, get_args(Loss))
@@ -54,26 +85,90 @@ class Prediction:
             raise SettingError('negative must be at least 1. To use no noise, set loss to "hs".')
         require_whole("negative", self.negative, 0 if self.loss == "hs" else 1, MAX_NEGATIVE)
         require_number("sample", self.sample, 0, 1)
-        require_whole("min_count", self.min_count, 1)
-        if self.epochs is not None:
-            require_whole("epochs", self.epochs, 1, MAX_EPOCHS)
-        require_positive("lr", self.lr)
-        require_whole("seed", self.seed, 0)
+
+    @property
+    def is_cbow(self) -> bool:
+        return isinstance(self, CBOW)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SkipGram(Prediction):
-    """Each word of a window and its centre predict each other. The best vectors for rare words."""
+    """Each word of a window predicts its centre."""
 
     name: ClassVar[str] = "skipgram"
 
 
 @dataclass(frozen=True, kw_only=True)
 class CBOW(Prediction):
-    """The mean of a window predicts its centre. Faster than skip-gram, and suits large corpora."""
+    """The mean of a window predicts its centre. Faster than skip-gram."""
 
     name: ClassVar[str] = "cbow"
 
 
-Method = SkipGram | CBOW
+@dataclass(frozen=True, kw_only=True)
+class FastText(Prediction):
+    """Skip-gram or CBOW over character n-grams, which gives unknown words vectors too.
+
+    minn, maxn: the lengths of the n-grams. None is 3 to 6, or 1 to 3 for a Chinese corpus.
+    buckets: n-grams are hashed into this many rows, of which only those in use take memory.
+    """
+
+    name: ClassVar[str] = "fasttext"
+    noise_power: ClassVar[float] = 0.5
+
+    architecture: Architecture = "skipgram"
+    minn: int | None = None
+    maxn: int | None = None
+    buckets: int = 2_000_000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("architecture", self.architecture, get_args(Architecture))
+        if self.maxn is not None:
+            require_whole("maxn", self.maxn, 1, MAX_NGRAM)
+        if self.minn is not None:
+            require_whole("minn", self.minn, 1, self.maxn or MAX_NGRAM)
+        require_whole("buckets", self.buckets, 1, 2**31 - 1)
+
+    @property
+    def is_cbow(self) -> bool:
+        return self.architecture == "cbow"
+
+
+@dataclass(frozen=True, kw_only=True)
+class GloVe(Descent):
+    """Fit the logarithms of co-occurrence counts. Any number of threads gives the same result.
+
+    window: the farthest context word; a pair counts as 1 / its distance.
+    x_max: pairs with a smaller count than this weigh less.
+    """
+
+    name: ClassVar[str] = "glove"
+
+    window: int = 10
+    x_max: float = 10
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("window", self.window, 1, MAX_WINDOW)
+        require_positive("x_max", self.x_max)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PPMISVD(Settings):
+    """The truncated SVD of positive pointwise mutual information.
+
+    window: the farthest context word; a pair counts as 1 / its distance.
+    """
+
+    name: ClassVar[str] = "ppmi-svd"
+
+    window: int = 5
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("window", self.window, 1, MAX_WINDOW)
+
+
+Method = SkipGram | CBOW | FastText | GloVe | PPMISVD
 METHODS: dict[str, type[Method]] = {method.name: method for method in get_args(Method)}

@@ -28,9 +28,11 @@ def aligned_zeros(rows: int, floats: int) -> Floats:
     return buffer[start : start + rows * floats].reshape(rows, floats)
 
 
-def random_rows(rows: int, dim: int, bound: float, rng: np.random.Generator) -> Floats:
-    """Padded rows whose first `dim` floats are uniform within the bound."""
-    matrix = aligned_zeros(rows, row_floats(dim))
+def random_rows(
+    rows: int, dim: int, bound: float, rng: np.random.Generator, floats: int = 0
+) -> Floats:
+    """Padded rows of at least `floats`, whose first `dim` are uniform within the bound."""
+    matrix = aligned_zeros(rows, row_floats(max(dim, floats)))
     for block in row_blocks(rows, dim):
         draws = rng.random((block.stop - block.start, dim), np.float32)
         matrix[block, :dim] = (draws - 0.5) * (2 * bound)

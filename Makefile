@@ -1,0 +1,37 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-kernels lint benchmark
+
+demo: $(VENV)/installed
+	$(BIN)/vecsmith demo --output vecsmith-demo --force
+
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -q
+
+# The kernels again: with array bounds checked, for a generic processor, and with 16 lanes.
+test-kernels: $(VENV)/installed-dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(VENV)/bounds-cache $(BIN)/pytest -q --ignore tests/test_process.py
+	NUMBA_CPU_NAME=generic $(BIN)/pytest -q tests/kernels
+	$(BIN)/pytest -q tests/kernels --lanes 16
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: $(VENV)/installed-dev
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/installed

@@ -1,0 +1,125 @@
+"""Timing whole processes, scoring what they saved, and printing the table."""
+
+import os
+import subprocess
+import sys
+import time
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+from threading import Event, Thread
+
+import psutil
+from xopen import xopen
+
+import vecsmith as vs
+
+PEERS = Path(__file__).with_name("peers.py")
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float  # the peak, without mapped files
+
+    @property
+    def cells(self):
+        return f"{self.seconds:.1f}", f"{self.megabytes:,.0f}"
+
+
+def timed(command, cwd=None):
+    """Run a list of arguments, or a line for the shell."""
+    is_line = isinstance(command, str)
+    done, peak = Event(), 0
+
+    def watch(process):
+        nonlocal peak
+        while not done.wait(0.05):
+            with suppress(psutil.Error):
+                family = [process, *(process.children() if is_line else ())]
+                memories = [member.memory_info() for member in family]
+                peak = max(peak, sum(m.rss - getattr(m, "shared", 0) for m in memories))
+
+    start = time.perf_counter()
+    arguments = command if is_line else list(map(str, command))
+    with subprocess.Popen(arguments, shell=is_line, cwd=cwd, stdout=subprocess.DEVNULL) as process:
+        Thread(target=watch, args=(psutil.Process(process.pid),), daemon=True).start()
+    seconds = time.perf_counter() - start
+    done.set()
+    if process.returncode:
+        sys.exit(f"Failed: {command}")
+    return Run(seconds, peak / 1e6)
+
+
+@dataclass
+class Bench:
+    """The inputs of one run of the benchmark, and the folder for its outputs."""
+
+    data: Path
+    work: Path
+    threads: int
+    vectors: Path | None
+    glove: Path | None
+
+    @property
+    def english(self):
+        return self.unpacked("english.txt.xz")
+
+    def unpacked(self, name):
+        path = self.work / Path(name).stem
+        if not path.exists():
+            with xopen(self.data / name, "rb") as packed:
+                path.write_bytes(packed.read())
+        return path
+
+    def vecsmith(self, *arguments):
+        return timed([sys.executable, "-m", "vecsmith", *arguments], self.work)
+
+    def train(self, options, text=None, output="ours"):
+        common = "-o", output, "--force", "--threads", self.threads
+        return self.vecsmith("train", text or self.english, *common, *options.split())
+
+    def warm_up(self, options):
+        """Compile what these options need, and return how long a tiny run took to do so."""
+        (tiny := self.work / "tiny.txt").write_bytes(self.english.read_bytes()[:300_000])
+        return self.train(options, tiny)
+
+    def peer(self, job, *arguments):
+        return timed([sys.executable, PEERS, job, *arguments], self.work)
+
+    def load(self, name):
+        with warnings.catch_warnings(action="ignore"):
+            return vs.load(self.work / name)
+
+    def quality(self, name="ours"):
+        """Analogies, WordSim-353, SimLex-999 and their mean."""
+        ratings = [self.data / "similarity" / file for file in ("wordsim353.tsv", "simlex999.txt")]
+        questions = self.data / "analogy/questions-words.txt"
+        report = vs.evaluate(self.load(name), similarity=ratings, analogies=questions)
+        scores = [report[2].value, report[0].value, report[1].value]
+        return " / ".join(map(short, scores)), short(mean(scores))
+
+
+def short(score):
+    return f"{score:.3f}".replace("0.", ".")
+
+
+def heading(title, *columns):
+    print(f"\n## {title}\n")
+    row(*columns)
+    print("|" + "---|" * len(columns))
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def ratio(peer, ours):
+    return f"**{peer.seconds / ours.seconds:.1f}×**"
+
+
+def use_fresh_cache(folder):
+    """So that the first run really compiles."""
+    os.environ["NUMBA_CACHE_DIR"] = str(folder)

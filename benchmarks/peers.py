@@ -1,0 +1,30 @@
+"""gensim's side of each race, as a process of its own: python peers.py JOB ARGUMENT..."""
+
+import json
+import sys
+
+from gensim.models import KeyedVectors, Word2Vec
+from gensim.models.phrases import Phrases
+from gensim.models.word2vec import LineSentence
+
+
+def word2vec(text, output, threads, settings):
+    model = Word2Vec(corpus_file=text, workers=int(threads), **json.loads(settings))
+    model.wv.save_word2vec_format(output, binary=True)
+
+
+def load_glove(path):
+    KeyedVectors.load_word2vec_format(path, no_header=True)
+
+
+def phrases(text, output):
+    """Two passes, ending like ours with the joined corpus on disk."""
+    lines = LineSentence(text)
+    for _ in range(2):
+        lines = Phrases(lines).freeze()[lines]
+    with open(output, "w", encoding="utf-8") as file:
+        file.writelines(" ".join(line) + "\n" for line in lines)
+
+
+if __name__ == "__main__":
+    {job.__name__: job for job in (word2vec, load_glove, phrases)}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,47 @@
+"""Race vecsmith against its peers, and print the tables of docs/performance.md.
+
+Run it with nothing else on the machine.
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import inputs
+import methods
+import word2vec
+from harness import Bench, use_fresh_cache
+
+SUITES = {
+    suite.__name__: suite
+    for suite in (
+        *(word2vec.race, word2vec.losses, word2vec.sizes, word2vec.queries),
+        *(inputs.reading, inputs.chinese),
+        *(methods.originals, methods.defaults, methods.counting, methods.compression),
+    )
+}
+
+
+def folder(name):
+    return Path(name).resolve(strict=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}; default: all")
+    parser.add_argument("--data", type=folder, required=True, help="see docs/performance.md")
+    parser.add_argument("--vectors", type=folder, help="holds glove.6B.50d.txt and web.300d.bin")
+    parser.add_argument("--glove", type=folder, help="holds Stanford's four GloVe programs")
+    parser.add_argument("--threads", type=int, default=2)
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as work:
+        use_fresh_cache(Path(work, "cache"))
+        bench = Bench(options.data, Path(work), options.threads, options.vectors, options.glove)
+        for name in options.suites or SUITES:
+            SUITES[name](bench)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""Sparse word vectors, whose columns are words too."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vecsmith.core.checks import require_whole
+from vecsmith.core.embeddings import Neighbours
+from vecsmith.core.matrix import divide_or_zero
+from vecsmith.core.ranking import best_rows
+from vecsmith.core.tokenizer import Tokenizer
+from vecsmith.core.vocab import Vocab
+from vecsmith.errors import UnknownWordError
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class WordMatrix:
+    """A SciPy CSR array whose row i and column i both stand for `vocab.words[i]`."""
+
+    matrix: "csr_array"
+    vocab: Vocab
+    tokenizer: Tokenizer
+
+    def __repr__(self) -> str:
+        return f"<WordMatrix: {len(self.vocab):,} words, {self.matrix.nnz:,} entries>"
+
+    def __getitem__(self, word: str) -> dict[str, float]:
+        """The entries of a word's row, largest first."""
+        row = self.matrix[[self._row_of(word)]]
+        order = np.lexsort((row.indices, -row.data))
+        return {self.vocab.words[row.indices[i]]: float(row.data[i]) for i in order}
+
+    def most_similar(self, word: str, topn: int = 10) -> Neighbours:
+        """The words whose rows have the highest cosine with this word's."""
+        require_whole("topn", topn, 1)
+        row, norms = self._row_of(word), np.sqrt(self.matrix.power(2).sum(axis=1))
+        scores = divide_or_zero(self.matrix @ self.matrix[[row]].toarray()[0], norms * norms[row])
+        return [(self.vocab.words[i], float(scores[i])) for i in best_rows(scores, topn, [row])]
+
+    def embed(self, texts: Iterable[str]) -> "csr_array":
+        """One sparse row for each text: the sum of its known words' rows."""
+        from scipy.sparse import csr_array
+
+        rows, texts = self.vocab.rows, [texts] if isinstance(texts, str) else texts
+        known = [[rows[word] for word in self.tokenizer(text) if word in rows] for text in texts]
+        columns = np.array([row for text in known for row in text], np.int64)
+        entries = np.ones(len(columns)), columns, np.cumsum([0, *map(len, known)])
+        return csr_array(entries, shape=(len(known), len(rows))) @ self.matrix
+
+    def _row_of(self, word: str) -> int:
+        for form in self.tokenizer.spellings(word):
+            if form in self.vocab:
+                return self.vocab.rows[form]
+        raise UnknownWordError(word, self.vocab.near_spellings(word))

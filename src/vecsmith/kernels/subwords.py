@@ -1,0 +1,97 @@
+"""fastText: skip-gram and CBOW whose input for a word is the mean of several rows.
+
+A word's mean is taken once, as it comes within reach, into a ring of rows on which the usual
+kernels work. As it falls out of reach, what it has moved is added to each of its rows.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.kernels.cbow import train_cbow
+from vecsmith.kernels.compiling import inlined, kernel
+from vecsmith.kernels.lesson import Lesson, Weights, rate_at
+from vecsmith.kernels.rows import Rows, add_row, address_of, clear_row, locate, prefetch_row
+from vecsmith.kernels.skipgram import train_skipgram
+from vecsmith.kernels.windows import CENTRE
+
+TILE = 16  # the most examples, and the widest spread of their centres, between two turns
+
+
+class Ring(NamedTuple):
+    """Word w has the rows parts[bounds[w]:bounds[w + 1]]. Position p has the row slots[p] here."""
+
+    parts: NDArray[np.int32]
+    bounds: NDArray[np.int64]
+    slots: NDArray[np.int32]
+    means: NDArray[np.float32]  # at least 2 * reach + TILE rows
+    entered_as: NDArray[np.float32]
+    reach: int
+
+
+@inlined
+def _parts_at(ring: Ring, lesson: Lesson, position: int) -> slice:
+    word = lesson.words[min(position, len(lesson.words) - 1)]
+    return slice(ring.bounds[word], ring.bounds[word + 1])
+
+
+@inlined
+def _enter(weights: Weights, lesson: Lesson, ring: Ring, position: int) -> None:
+    mean = address_of(ring.means, ring.slots[position])
+    parts = ring.parts[_parts_at(ring, lesson, position)]
+    coming = ring.parts[_parts_at(ring, lesson, position + 1)]
+    clear_row(mean, weights.width)
+    for i in range(max(len(parts), len(coming))):
+        if i < len(coming):
+            prefetch_row(locate(weights.inputs, coming[i]), weights.width)
+        if i < len(parts):
+            add_row(locate(weights.inputs, parts[i]), 1 / len(parts), mean, weights.width)
+    copy = address_of(ring.entered_as, ring.slots[position])
+    clear_row(copy, weights.width)
+    add_row(mean, 1.0, copy, weights.width)
+
+
+@inlined
+def _leave(weights: Weights, lesson: Lesson, ring: Ring, position: int) -> None:
+    move = address_of(ring.means, ring.slots[position])
+    add_row(address_of(ring.entered_as, ring.slots[position]), -1.0, move, weights.width)
+    for part in ring.parts[_parts_at(ring, lesson, position)]:
+        add_row(move, 1.0, locate(weights.inputs, part), weights.width)
+
+
+@kernel
+def train_with_subwords(
+    weights: Weights, lesson: Lesson, ring: Ring, skipgram_scratch: Any, cbow_scratch: Any
+) -> float:
+    """Learn a lesson with the kernel whose scratch is given, and return its summed loss."""
+    on_ring = Weights(
+        Rows(ring.means, ring.means[:0]), weights.outputs, weights.width, weights.biased
+    )
+    examples, loss = lesson.examples, 0.0
+    first = oldest = entered = 0  # the positions from `oldest` up to `entered` are in the ring
+    while first < len(examples):
+        stop, centre = first + 1, examples[first, CENTRE]
+        while stop < min(first + TILE, len(examples)) and examples[stop, CENTRE] < centre + TILE:
+            stop += 1
+        for position in range(oldest, min(entered, centre - ring.reach)):
+            _leave(weights, lesson, ring, position)
+        oldest = max(oldest, centre - ring.reach)
+        needed = min(examples[stop - 1, CENTRE] + ring.reach + 1, len(lesson.words))
+        for position in range(max(oldest, entered), needed):
+            _enter(weights, lesson, ring, position)
+        entered = needed
+
+        bounds = lesson.group_bounds[first : stop + 1]
+        rate, last_rate = rate_at(lesson, first), rate_at(lesson, stop)
+        tile = Lesson(
+            ring.slots, examples[first:stop], lesson.rows, lesson.signs, bounds, rate, last_rate
+        )
+        if skipgram_scratch is not None:  # Numba compiles only the branch that can run
+            loss += train_skipgram(on_ring, tile, skipgram_scratch)
+        if cbow_scratch is not None:
+            loss += train_cbow(on_ring, tile, cbow_scratch)
+        first = stop
+    for position in range(oldest, entered):
+        _leave(weights, lesson, ring, position)
+    return loss

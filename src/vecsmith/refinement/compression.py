@@ -1,0 +1,106 @@
+"""Smaller models: fewer dimensions, fewer bits, or both."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from vecsmith.core.coded import CENTROIDS, CodedRows, ProductRows
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import Floats, Matrix, divide_or_zero, frozen, norms_of, row_blocks, unit
+from vecsmith.core.progress import Listener, Progress
+from vecsmith.errors import SettingError
+from vecsmith.refinement.settings import Quantization
+
+_COLUMNS_PER_BYTE = 3.75
+_SAMPLE_ROWS = 25_600
+_KMEANS_STEPS = 15
+
+
+def compress(
+    model: Embeddings, dim: int | None, quantize: Quantization | None, progress: Listener
+) -> Embeddings:
+    changes: list[Callable[[Matrix], Matrix]] = []
+    if dim is not None:
+        if dim > min(model.dim, len(model)):
+            raise SettingError(
+                f"dim can be at most {min(model.dim, len(model)):,} for this model of "
+                f"{len(model):,} words and {model.dim:,} dimensions."
+            )
+        changes.append(_principal_projection(model.matrix, dim))
+    if quantize == "pq":
+        changes.append(lambda matrix: _product_quantized(matrix, progress))
+    elif quantize:
+        changes.append(lambda matrix: _scaled(matrix, np.dtype(quantize)))
+
+    matrix, subwords = model.matrix, model.subwords
+    for change in changes:
+        matrix, subwords = (
+            change(matrix),
+            subwords and replace(subwords, vectors=change(subwords.vectors)),
+        )
+    history = [*model.history, {"step": "compress", "dim": dim, "quantize": quantize}]
+    return Embeddings(
+        model.vocab, matrix, tokenizer=model.tokenizer, subwords=subwords, history=history
+    )
+
+
+def _principal_projection(matrix: Matrix, dim: int) -> Callable[[Matrix], Matrix]:
+    from sklearn.decomposition import PCA
+
+    with np.errstate(invalid="ignore", divide="ignore"):  # its shares of a variance of zero
+        pca = PCA(dim, svd_solver="covariance_eigh").fit(matrix[:])
+
+    def project(rows: Matrix) -> Matrix:
+        return frozen(
+            np.concatenate([pca.transform(rows[part]) for part in row_blocks(*rows.shape)])
+        )
+
+    return project
+
+
+def _scaled(matrix: Matrix, dtype: np.dtype) -> CodedRows:
+    """Each row's largest number becomes the largest code, so that nothing overflows."""
+    codes, scales = np.empty(matrix.shape, dtype), np.empty(matrix.shape[0], np.float32)
+    for block in row_blocks(*matrix.shape):
+        rows = matrix[block]
+        scales[block] = np.abs(rows).max(axis=1) / (127 if dtype == np.int8 else 1)
+        scaled = divide_or_zero(rows, scales[block, None])
+        codes[block] = np.rint(scaled) if dtype == np.int8 else scaled
+    return CodedRows(frozen(codes), frozen(scales))
+
+
+def _product_quantized(matrix: Matrix, progress: Listener) -> ProductRows:
+    """Directions are coded, and each row gets back its true length."""
+    size, dim = matrix.shape
+    bounds = np.linspace(0, dim, int(np.ceil(dim / _COLUMNS_PER_BYTE)) + 1).round().astype(np.int32)
+    # Frequent words come first and are asked for most, so the sample leans toward them.
+    sampled = np.unique((np.linspace(0, 1, _SAMPLE_ROWS, endpoint=False) ** 2 * size).astype(int))
+    sample = unit(matrix[sampled if size > _SAMPLE_ROWS else slice(None)])
+    centroids = np.empty((CENTROIDS, dim), np.float32)
+    for done, (start, stop) in enumerate(pairwise(bounds)):
+        progress(Progress("Finding centroids", done, len(bounds) - 1, ""))
+        centroids[:, start:stop] = _centroids_of(sample[:, start:stop])
+
+    codes = np.empty((size, len(bounds) - 1), np.uint8)
+    for block in row_blocks(size, max(dim, CENTROIDS) * 8):
+        rows = unit(matrix[block])
+        for part, (start, stop) in enumerate(pairwise(bounds)):
+            table = centroids[:, start:stop]
+            codes[block, part] = (
+                rows[:, start:stop] @ table.T - (table**2).sum(axis=1) / 2
+            ).argmax(axis=1)
+        progress(Progress("Coding", block.stop, size, "rows"))
+    coded = ProductRows(frozen(codes), np.ones(size, np.float32), frozen(centroids), bounds)
+    return replace(coded, scales=frozen(divide_or_zero(norms_of(matrix), norms_of(coded))))
+
+
+def _centroids_of(points: Floats) -> Floats:
+    from sklearn.cluster import KMeans
+
+    distinct = np.unique(points, axis=0)
+    if len(distinct) <= CENTROIDS:
+        return np.resize(distinct, (CENTROIDS, points.shape[1]))
+    search = KMeans(CENTROIDS, init="random", n_init=1, max_iter=_KMEANS_STEPS, random_state=0)
+    return np.asarray(search.fit(distinct).cluster_centers_)

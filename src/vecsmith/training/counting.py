@@ -1,0 +1,71 @@
+"""Sparse vectors, in the order in which they lead to dense ones: one-hot, TF-IDF, counts, PPMI."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from vecsmith.core.matrix import row_blocks
+from vecsmith.core.progress import Listener
+from vecsmith.core.vocab import Vocab
+from vecsmith.core.word_matrix import WordMatrix
+from vecsmith.core.workers import Workers
+from vecsmith.corpus.cooccurrence import count_neighbours
+from vecsmith.corpus.corpus import Corpus
+from vecsmith.training.outcome import no_pairs
+
+CONTEXT_POWER = 0.75
+_TOKENS_PER_LINE = 64  # a guess, which only sets the size of a block
+
+
+def one_hot(corpus: Corpus, vocab: Vocab) -> WordMatrix:
+    return WordMatrix(sparse.eye_array(len(vocab), format="csr"), vocab, corpus.tokenizer)
+
+
+def tfidf(corpus: Corpus, vocab: Vocab) -> WordMatrix:
+    """One-hot rows scaled by log((1 + lines) / (1 + lines with the word)) + 1."""
+    lines_with = np.zeros(len(corpus.vocab), np.int64)
+    for block in row_blocks(corpus.lines, _TOKENS_PER_LINE):
+        offsets = corpus.offsets[block.start : block.stop + 1]
+        ids = np.array(corpus.ids[offsets[0] : offsets[-1]])
+        shape = len(offsets) - 1, len(lines_with)
+        lines = sparse.csr_array((np.ones(len(ids), np.bool_), ids, offsets - offsets[0]), shape)
+        lines.sum_duplicates()
+        np.add.at(lines_with, lines.indices, 1)
+    weights = np.log((1 + corpus.lines) / (1 + lines_with[: len(vocab)])) + 1
+    return WordMatrix(sparse.diags_array(weights, format="csr"), vocab, corpus.tokenizer)
+
+
+def cooccurrences(
+    corpus: Corpus,
+    vocab: Vocab,
+    weights: NDArray[np.float64],
+    memory: int,
+    workers: Workers,
+    progress: Listener,
+) -> WordMatrix:
+    """The entries stay mapped from disk, so the matrix may be larger than `memory`."""
+    rows = count_neighbours(corpus, len(vocab), weights, weights, workers, progress, memory)
+    if not len(rows.values):
+        raise no_pairs()
+    # With bounds of the columns' type, SciPy takes the arrays as they are.
+    bounds = rows.bounds.astype(np.int32 if len(rows.values) < 2**31 else np.int64)
+    matrix = sparse.csr_array((rows.values, rows.columns, bounds), shape=(len(vocab),) * 2)
+    matrix.has_canonical_format = True
+    return WordMatrix(matrix, vocab, corpus.tokenizer)
+
+
+def ppmi(counts: WordMatrix) -> WordMatrix:
+    """max(0, log P(context | word) / P(context)), with contexts' counts raised to 0.75."""
+    matrix = counts.matrix
+    word_totals, context_weights = matrix.sum(axis=1), matrix.sum(axis=0) ** CONTEXT_POWER
+    context_shares, parts = context_weights / context_weights.sum(), []
+    for block in row_blocks(matrix.shape[0], 4 * matrix.nnz // matrix.shape[0]):
+        part = matrix[block]
+        part.eliminate_zeros()
+        expected = (
+            np.repeat(word_totals[block], np.diff(part.indptr)) * context_shares[part.indices]
+        )
+        part.data = np.maximum(np.log(part.data / expected), 0).astype(np.float32)
+        part.eliminate_zeros()
+        parts.append(part)
+    return WordMatrix(sparse.vstack(parts, format="csr"), counts.vocab, counts.tokenizer)

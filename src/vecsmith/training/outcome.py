@@ -1,0 +1,49 @@
+"""What all trainers do at the end: check the result, centre it, and record how it was made."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from vecsmith.core.matrix import Floats, norms_of
+from vecsmith.corpus.corpus import Corpus
+from vecsmith.errors import DataError, TrainingError
+from vecsmith.training.settings import Settings
+
+# These multiples of an untrained model's loss mean divergence.
+_HOPELESS_ON_THE_WAY, _HOPELESS_AT_THE_END = 100, 1.25
+
+
+def require_converging(
+    loss: float, untrained: float, lr: float, epoch: int, *, final_rows: Floats | None = None
+) -> None:
+    if final_rows is None:
+        is_sound = loss <= _HOPELESS_ON_THE_WAY * untrained
+    else:
+        is_sound = loss <= _HOPELESS_AT_THE_END * untrained and norms_of(final_rows).max() < 1e9
+    if not is_sound:
+        raise TrainingError(
+            f"Training diverged in epoch {epoch + 1}: the rate {lr:g} is too high for this "
+            "corpus. Lower --lr."
+        )
+
+
+def no_pairs(further_advice: str = "") -> DataError:
+    return DataError(
+        "No line of the corpus has two words left to learn from. Put a sentence or a document on "
+        f"each line; for a tiny corpus, lower --min-count{further_advice}."
+    )
+
+
+def centre_of(vectors: Floats) -> Floats:
+    """Training drives all words the same way; with that taken off, cosines say more."""
+    return np.asarray(vectors.mean(axis=0, dtype=np.float64), np.float32)
+
+
+def step_of(method: Settings, corpus: Corpus, **found: Any) -> dict[str, Any]:
+    return {
+        "step": "train",
+        "method": method.name,
+        **asdict(method),
+        "tokens": corpus.tokens,
+    } | found

@@ -1,0 +1,71 @@
+"""fastText's input rows: one for each word, and one for each bucket of n-grams that is in use."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.core.matrix import Floats, frozen, row_blocks
+from vecsmith.core.splitting import is_chinese
+from vecsmith.core.subwords import Subwords
+from vecsmith.core.vocab import Vocab
+from vecsmith.kernels import cbow, skipgram
+from vecsmith.kernels.lesson import Lesson, Weights
+from vecsmith.kernels.ngrams import list_ngrams, sum_rows
+from vecsmith.kernels.subwords import TILE, Ring, train_with_subwords
+from vecsmith.training.settings import FastText
+from vecsmith.training.weights import aligned_zeros
+
+ALPHABETIC_LENGTHS, CHINESE_LENGTHS = (3, 6), (1, 3)
+_WORDS_TO_JUDGE = 2000
+_MOSTLY_CHINESE = 0.3
+
+
+def ngram_lengths(vocab: Vocab, method: FastText) -> tuple[int, int]:
+    """Those that were set. Else by the script: most Chinese words have one or two characters."""
+    is_chinese_word = [is_chinese(word[:1]) for word in vocab.words[:_WORDS_TO_JUDGE]]
+    minn, maxn = (
+        CHINESE_LENGTHS if np.mean(is_chinese_word) > _MOSTLY_CHINESE else ALPHABETIC_LENGTHS
+    )
+    minn = method.minn or min(minn, method.maxn or minn)
+    return minn, method.maxn or max(minn, maxn)
+
+
+class WordParts:
+    """Rows go by falling use, so that the threads' own copies hold the busiest."""
+
+    def __init__(self, vocab: Vocab, shares: NDArray[np.float64], method: FastText) -> None:
+        self._shape = *ngram_lengths(vocab, method), method.buckets
+        buckets, bounds = list_ngrams([word.encode() for word in vocab], *self._shape)
+        self._buckets, places = np.unique(buckets, return_inverse=True)
+        parts = np.insert(places + len(vocab), bounds[:-1], np.arange(len(vocab)))
+        self.bounds = bounds + np.arange(len(bounds))
+        uses = np.bincount(parts, np.repeat(shares, np.diff(self.bounds)))
+        order = np.argsort(-uses, kind="stable")
+        rows = np.argsort(order).astype(np.int32)
+        self.uses, self.parts, self._bucket_rows = uses[order], rows[parts], rows[len(vocab) :]
+
+    def learn(
+        self, weights: Weights, lesson: Lesson, reach: int, scratch: cbow.Scratch | skipgram.Scratch
+    ) -> float:
+        shape = 2 * reach + TILE, weights.inputs.shared.shape[1]
+        slots = np.arange(len(lesson.words), dtype=np.int32) % shape[0]
+        ring = Ring(
+            self.parts, self.bounds, slots, aligned_zeros(*shape), aligned_zeros(*shape), reach
+        )
+        if isinstance(scratch, cbow.Scratch):
+            return train_with_subwords(weights, lesson, ring, None, scratch)
+        return train_with_subwords(weights, lesson, ring, scratch, None)
+
+    def word_means(self, rows: Floats, dim: int) -> Floats:
+        means = np.zeros((len(self.bounds) - 1, dim), np.float32)
+        sum_rows(rows, self.parts, self.bounds, means)
+        means /= np.diff(self.bounds)[:, None]
+        return means
+
+    def subwords(self, rows: Floats, centre: Floats) -> Subwords | None:
+        """The n-grams' rows, shifted like the words' so that all stay in one space."""
+        if not len(self._buckets):
+            return None
+        vectors = np.empty((len(self._buckets), len(centre)), np.float32)
+        for block in row_blocks(*vectors.shape):
+            vectors[block] = rows[self._bucket_rows[block], : len(centre)] - centre
+        return Subwords(*self._shape, frozen(vectors), self._buckets)

@@ -1,0 +1,113 @@
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+from samples import write_wordnet
+
+import vecsmith as vs
+from vecsmith.cli.main import run
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--lanes", type=int, help="Compile for vectors of this many floats.")
+
+
+def pytest_configure(config):
+    if lanes := config.getoption("--lanes"):
+        from vecsmith.kernels import host
+
+        host.LANES = lanes
+
+
+class Topics(NamedTuple):
+    """Lines that each draw most of their words from one topic; a word's first letter names its topic."""
+
+    lines: list[str]
+    corpus: vs.Corpus
+
+    @staticmethod
+    def neighbour_purity(vectors, k=3):
+        pairs = [(w, near) for w in vectors.words for near, _ in vectors.most_similar(w, topn=k)]
+        return np.mean([word[0] == near[0] for word, near in pairs])
+
+
+@pytest.fixture(scope="session")
+def topics():
+    """Four topics, so the chance purity is a quarter."""
+    rng = np.random.default_rng(0)
+    shares = 1 / np.arange(2, 27)
+
+    def word(topic):
+        letter = "abcd"[topic if rng.random() < 0.9 else rng.integers(4)]
+        return f"{letter}{rng.choice(25, p=shares / shares.sum())}"
+
+    lines = [" ".join(word(n % 4) for _ in range(10)) for n in range(3000)]
+    return Topics(lines, vs.prepare(lines))
+
+
+@pytest.fixture
+def royals():
+    """Dimensions: royal, male, female, fruit."""
+    rows = {
+        "king": [1, 1, 0, 0],
+        "queen": [1, 0, 1, 0],
+        "man": [0, 1, 0, 0],
+        "woman": [0, 0, 1, 0],
+        "prince": [3, 4, 0, 0],
+        "apple": [0, 0, 0.1, 1],
+    }
+    return vs.Embeddings(rows, list(rows.values()))
+
+
+@pytest.fixture
+def wordnet_folder(tmp_path):
+    return write_wordnet(tmp_path / "wordnet")
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(content, name="input.txt"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run_command(*arguments):
+        capsys.readouterr()
+        return Result(run(list(map(str, arguments))), *capsys.readouterr())
+
+    return run_command
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    if not (folder := os.environ.get("VECSMITH_DATA")):
+        pytest.skip("set VECSMITH_DATA to a folder of real data")
+    return Path(folder)

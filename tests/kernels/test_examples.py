@@ -1,0 +1,85 @@
+"""Subsampling, windows, noise and Huffman paths against their definitions."""
+
+import heapq
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import vecsmith as vs
+from vecsmith.corpus.corpus import ALWAYS
+from vecsmith.corpus.spans import take_span
+from vecsmith.training.chunks import plan_chunks
+from vecsmith.training.learner import SHARED_CONTEXT, Learner, keeping_chances
+from vecsmith.training.objectives import HuffmanTree, NoiseContrast
+
+
+def pairs_of(corpus, method, chunk_size):
+    learner, pairs = Learner(corpus, corpus.vocab, method, 1, 1), Counter()
+    for chunk in plan_chunks(corpus.tokens, chunk_size, 1, 0.1, 0):
+        lesson = learner.lesson(chunk)
+        words = [corpus.vocab.words[word] for word in lesson.words]
+        for centre, left, right in lesson.examples:
+            context = [words[p] for p in range(left, right) if p != centre]
+            assert 0 < len(context) <= SHARED_CONTEXT
+            pairs.update((words[centre], word) for word in context)
+    return pairs
+
+
+@given(st.lists(st.integers(1, 45), min_size=2, max_size=5), st.integers(1, 60))
+def test_the_whole_sentence_gives_every_pair_once_wherever_chunks_cut(lengths, chunk_size):
+    lines = [[f"{n}.{i}" for i in range(length)] for n, length in enumerate(lengths)]
+    expected = Counter((a, b) for line in lines for a in line for b in line if a != b)
+    method = vs.SkipGram(window="sentence", sample=0, dim=2)
+    assert pairs_of(vs.prepare(lines), method, chunk_size) == expected
+
+
+def test_the_reach_is_drawn_evenly():
+    pairs = pairs_of(
+        vs.prepare([list(map(str, range(8000)))]), vs.SkipGram(window=4, sample=0), 999
+    )
+    distances = Counter(int(b) - int(a) for a, b in pairs)
+    expected = {side * d: 8000 * (5 - d) / 4 for d in (1, 2, 3, 4) for side in (1, -1)}
+    assert distances == pytest.approx(expected, rel=0.06)
+
+
+def test_subsampling_keeps_each_word_at_its_chance_and_drops_rare_words():
+    corpus = vs.prepare([["a"] * 40_000 + ["b"] * 9_000 + ["c"] * 1_000 + ["rare"]])
+    chances = keeping_chances(corpus.counts[:3], 0.01)
+    assert chances == pytest.approx([(0.01 / 0.8) ** 0.5 + 0.01 / 0.8, (1 / 18) ** 0.5 + 1 / 18, 1])
+    odds = np.append(chances * ALWAYS, 0).astype(np.uint32)
+    whole = take_span(corpus, 0, corpus.tokens, odds, 0, seed=7)
+    assert np.bincount(whole.words) == pytest.approx(corpus.counts[:3] * chances, rel=0.05)
+    parts = [take_span(corpus, *ends, odds, 5, seed=7) for ends in ((0, 123), (123, corpus.tokens))]
+    assert [w for part in parts for w in part.words[part.first : part.stop]] == whole.words.tolist()
+
+
+@pytest.mark.parametrize("nce", [False, True])
+def test_noise_follows_the_counts_to_the_power(nce):
+    counts = np.array([5000, 900, 900, 40, 7, 1])
+    objective = NoiseContrast(counts, counts / counts.sum(), 7, 0.75, nce, 1)
+    targets = objective.targets(np.zeros(30_000, np.int32), seed=3)
+    rows, signs = targets.rows.reshape(-1, 12), targets.signs.reshape(-1, 12)
+    shares = np.bincount(rows[:, 1:8].ravel()) / rows[:, 1:8].size
+    assert shares == pytest.approx(counts**0.75 / (counts**0.75).sum(), abs=0.003)
+    assert (signs[:, 0] == 1).all()
+    assert not signs[:, 8:].any()
+    assert (signs[:, 1:8] == np.where((rows[:, 1:8] == 0) & (not nce), 0, -1)).all()
+
+
+@given(st.lists(st.integers(1, 10**6), min_size=2, max_size=80))
+def test_huffman_paths_are_shortest_and_give_a_distribution(counts):
+    shares = np.sort(counts)[::-1] / sum(counts)
+    heap, shortest = sorted(shares), 0
+    while len(heap) > 1:
+        heapq.heappush(heap, joined := heapq.heappop(heap) + heapq.heappop(heap))
+        shortest += joined
+    rows, signs, bounds = HuffmanTree(shares).targets(np.arange(len(shares), dtype=np.int32), 0)
+    scores = np.random.default_rng(0).normal(size=len(shares) - 1)
+    chances = np.where(signs, 1 / (1 + np.exp(-signs * scores[rows])), 1).prod(axis=1)
+    assert np.multiply.reduceat(chances, bounds[:-1]).sum() == pytest.approx(1)
+    assert np.add.reduceat((signs != 0).sum(axis=1), bounds[:-1]) @ shares == pytest.approx(
+        shortest
+    )

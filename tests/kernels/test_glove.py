@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+import vecsmith as vs
+from vecsmith.core.progress import ignore
+from vecsmith.core.workers import Workers
+from vecsmith.training import glove
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(glove, "_GROUP_WORDS", 14)
+    monkeypatch.setattr(glove, "_PAIRS_WORTH_A_THREAD", 10)
+
+
+@pytest.fixture
+def blocks(topics):
+    with Workers(2) as workers:
+        return glove.count_blocks(
+            topics.corpus, 100, 3, 20, np.random.default_rng(0), workers, ignore
+        )
+
+
+def test_every_pair_is_dealt_once_and_a_round_shares_no_row(blocks, topics):
+    counts = vs.cooccurrences(topics.corpus, window=3, weighting="harmonic").matrix.toarray()
+    pairs = blocks.pairs
+    assert sorted(pairs[["word", "context"]].tolist()) == list(zip(*counts.nonzero(), strict=True))
+    expected = counts[pairs["word"], pairs["context"]]
+    np.testing.assert_allclose(pairs["log_count"], np.log(expected), atol=1e-6)
+    np.testing.assert_allclose(pairs["weight"], np.minimum(expected / 20, 1) ** 0.75, rtol=1e-5)
+    rounds = [[pairs[a:b] for a, b in blocks.round(shift)] for shift in range(7)]
+    assert sum(len(block) for spans in rounds for block in spans) == len(pairs)
+    for side in ("word", "context"):
+        rows = [row for block in rounds[3] for row in set(block[side])]
+        assert len(rows) == len(set(rows))
+    assert (np.diff(rounds[0][0]["word"]) < 0).any()
+
+
+@pytest.mark.parametrize("dim", [5, 16, 40])
+def test_an_epoch_matches_a_plain_version(blocks, dim):
+    weights, lr = glove.first_weights(100, dim, np.random.default_rng(0)), 0.3
+    for side in weights[:2]:
+        side[:, :dim] *= dim**0.5
+    vectors = [side[:, :dim].astype(float) for side in weights[:2]]
+    biases, vector_sums, bias_sums, total = (
+        np.zeros((2, 100)),
+        np.ones((2, 100)),
+        np.ones((2, 100)),
+        0,
+    )
+    for shift in np.random.default_rng(1).permutation(7):
+        for i, j, log_count, weight in np.concatenate(
+            [blocks.pairs[a:b] for a, b in blocks.round(shift)]
+        ):
+            w, c = vectors[0][i].copy(), vectors[1][j].copy()
+            error = w @ c + biases[0, i] + biases[1, j] - log_count
+            total += weight * error**2 / 2
+            for side, row, other in ((0, i, c), (1, j, w)):
+                step = lr * weight * error * other
+                vectors[side][row] -= step / np.sqrt(vector_sums[side, row])
+                biases[side, row] -= weight * error / np.sqrt(bias_sums[side, row])
+                vector_sums[side, row] += np.mean(step**2)
+                bias_sums[side, row] += (weight * error) ** 2
+
+    with Workers(3) as workers:
+        loss = glove.run_epoch(weights, blocks, lr, np.random.default_rng(1), workers, ignore, 0, 1)
+    assert loss == pytest.approx(total / len(blocks.pairs), rel=1e-4)
+    np.testing.assert_allclose(weights.vectors, vectors[0] + vectors[1], atol=1e-3)
+
+
+def test_any_number_of_threads_gives_the_same_model(topics):
+    one, *others = (vs.train(topics.corpus, vs.GloVe(epochs=3), threads=n) for n in (1, 2, 5))
+    for other in others:
+        assert (other.vectors.tobytes(), other.history) == (one.vectors.tobytes(), one.history)

@@ -1,0 +1,178 @@
+"""The vector kernels against plain NumPy versions of the same mathematics."""
+
+import numpy as np
+import pytest
+
+import vecsmith as vs
+from vecsmith.kernels import cbow
+from vecsmith.kernels.lesson import SAFE_PULL
+from vecsmith.kernels.rows import Rows, hand_back
+from vecsmith.kernels.subwords import TILE
+from vecsmith.training.chunks import plan_chunks
+from vecsmith.training.learner import Learner
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def context_of(lesson, example):
+    centre, left, right = lesson.examples[example]
+    return [lesson.words[p] for p in range(left, right) if p != centre]
+
+
+def groups_of(lesson, example):
+    span = slice(*lesson.group_bounds[example : example + 2])
+    return zip(lesson.rows[span], lesson.signs[span], strict=True)
+
+
+def rate_of(lesson, example):
+    fall = (lesson.first_rate - lesson.last_rate) / len(lesson.examples)
+    return lesson.first_rate - fall * example
+
+
+def slopes(x, outputs, biases, rows, signs, rate):
+    margins = signs * (x @ outputs[rows].T + (0 if biases is None else biases[rows]))
+    g = rate * signs * sigmoid(-margins)
+    g *= SAFE_PULL / np.maximum(np.abs(g.sum(axis=0)), SAFE_PULL)
+    if biases is not None:
+        np.add.at(biases, rows, g.sum(axis=0))
+    return g, -(np.log(sigmoid(margins)) * (signs != 0)).sum()
+
+
+def exchange(x, g, outputs, rows):
+    """Move the targets one after the other, and return the moves of the inputs."""
+    moves = np.zeros_like(x)
+    for place, row in enumerate(rows):
+        moves += np.outer(g[:, place], outputs[row])
+        outputs[row] += g[:, place] @ x
+    return moves
+
+
+def plain_skipgram(inputs, outputs, biases, lesson):
+    total = 0
+    for example in range(len(lesson.examples)):
+        context = context_of(lesson, example)
+        for rows, signs in groups_of(lesson, example):
+            g, loss = slopes(
+                inputs[context], outputs, biases, rows, signs, rate_of(lesson, example)
+            )
+            total += loss
+            for i in range(0, len(context), 2):
+                pair = context[i : i + 2]
+                np.add.at(inputs, pair, exchange(inputs[pair], g[i : i + 2], outputs, rows))
+    return total
+
+
+def plain_cbow(inputs, outputs, biases, lesson):
+    """A batch reads the inputs as they were, and each example is scored one turn early."""
+    total = 0
+    for first in range(0, len(lesson.examples), cbow.BATCH):
+        before, waiting = inputs.copy(), []
+        for example in [*range(first, min(first + cbow.BATCH, len(lesson.examples))), None]:
+            scored = []
+            if example is not None:
+                context = context_of(lesson, example)
+                mean = before[context].mean(axis=0, keepdims=True)
+                for rows, signs in groups_of(lesson, example):
+                    g, loss = slopes(mean, outputs, biases, rows, signs, rate_of(lesson, first))
+                    total += loss
+                    scored.append((context, mean, g, rows))
+            for context, mean, g, rows in waiting:
+                np.add.at(inputs, context, exchange(mean, g, outputs, rows))
+            waiting = scored
+    return total
+
+
+@pytest.mark.parametrize(("kind", "plain"), [(vs.SkipGram, plain_skipgram), (vs.CBOW, plain_cbow)])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"dim": 100},
+        {"dim": 1, "negative": 1},
+        {"dim": 16, "loss": "nce", "negative": 7},
+        {"dim": 33, "loss": "hs"},
+        {"dim": 9, "window": "sentence", "negative": 15},
+    ],
+    ids=str,
+)
+def test_kernel_matches_plain_version(kind, plain, settings):
+    rng = np.random.default_rng(0)
+    corpus = vs.prepare(
+        [[f"w{i}" for i in rng.zipf(1.2, n) % 150] for n in rng.integers(2, 40, 20)]
+    )
+    method = kind(sample=0, **settings)
+    learner = Learner(corpus, corpus.vocab, method, epochs=1, threads=1)
+    dim, inputs, outputs = method.dim, learner.inputs.matrix, learner.outputs.matrix
+    for matrix in (inputs, outputs):
+        matrix[:, :dim] = rng.normal(size=(len(matrix), dim)) / dim**0.25
+    expected = [matrix[:, :dim].astype(float) for matrix in (inputs, outputs)]
+    biases = outputs[:, dim].astype(float) if method.loss == "nce" else None
+    chunk = next(plan_chunks(corpus.tokens, corpus.tokens, 2, 0.04, 1))
+    untrained = expected[0].copy()
+
+    loss = plain(*expected, biases, learner.lesson(chunk))
+    assert learner.learn(chunk).loss == pytest.approx(loss, rel=1e-4)
+    assert np.abs(expected[0] - untrained).max() > 0.05
+    np.testing.assert_allclose(inputs[:, :dim], expected[0], atol=3e-4)
+    np.testing.assert_allclose(outputs[:, :dim], expected[1], atol=3e-4)
+    assert not inputs[:, dim:].any()
+    if biases is not None:
+        np.testing.assert_allclose(outputs[:, dim], biases, atol=3e-4)
+
+
+def test_hand_back_adds_independent_moves_and_not_repeated_ones():
+    before = np.ones((4, 16), np.float32)
+    own, shared = before.copy(), np.ones((5, 16), np.float32)
+    own[:, 0] += 2
+    shared[0, 1] += 5  # another way
+    shared[1, 0] += 0.5  # a little of the same way, of which half is undone
+    shared[2, 0] += 3  # farther
+    shared[3, 0] -= 1  # the other way
+    hand_back(Rows(shared, own), before)
+    assert (shared[:, :2] - 1).tolist() == [[2, 5], [2.25, 0], [2, 0], [1, 0], [0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("architecture", "plain"), [("skipgram", plain_skipgram), ("cbow", plain_cbow)]
+)
+def test_subwords_match_a_plain_version(architecture, plain):
+    """Each position has its own mean, from when it comes within reach until it falls out of it."""
+    rng = np.random.default_rng(0)
+    lengths = [40, 1, 1, 9, *[1] * 30, 25]
+    corpus = vs.prepare([[f"w{i}" for i in rng.integers(30, size=n)] for n in lengths])
+    method = vs.FastText(architecture=architecture, dim=12, window=3, sample=0, minn=2, buckets=40)
+    learner = Learner(corpus, corpus.vocab, method, epochs=1, threads=1)
+    for matrix in (learner.inputs.matrix, learner.outputs.matrix):
+        matrix[:, :12] = rng.normal(size=(len(matrix), 12))
+    inputs, outputs = (
+        side.matrix[:, :12].astype(float) for side in (learner.inputs, learner.outputs)
+    )
+    chunk = next(plan_chunks(corpus.tokens, corpus.tokens, 2, 0.04, 1))._replace(last_rate=0.04)
+    lesson, parts = learner.lesson(chunk), np.split(learner.parts.parts, learner.parts.bounds[1:])
+    centres, means, entered = lesson.examples[:, 0], np.zeros((len(lesson.words), 12)), {}
+
+    def leave(before):
+        for position in [p for p in entered if p < before]:
+            np.add.at(
+                inputs, parts[lesson.words[position]], means[position] - entered.pop(position)
+            )
+
+    loss = first = 0
+    while first < len(centres):
+        stop = np.searchsorted(centres, centres[first] + TILE)
+        leave(centres[first] - 3)
+        for position in range(max(0, centres[first] - 3), min(centres[stop - 1] + 4, len(means))):
+            if position not in entered:
+                means[position] = entered[position] = inputs[parts[lesson.words[position]]].mean(0)
+        tile = {
+            "examples": lesson.examples[first:stop],
+            "group_bounds": lesson.group_bounds[first:],
+        }
+        loss += plain(means, outputs, None, lesson._replace(words=np.arange(len(means)), **tile))
+        first = stop
+    leave(len(means))
+
+    assert learner.learn(chunk).loss == pytest.approx(loss, rel=1e-4)
+    np.testing.assert_allclose(learner.inputs.matrix[:, :12], inputs, atol=1e-3)
+    np.testing.assert_allclose(learner.outputs.matrix[:, :12], outputs, atol=1e-3)
