@@ -33,7 +33,7 @@ def pytest_configure(config):
 
 
 class Topics(NamedTuple):
-    """Lines that each draw most of their words from one topic; a word's first letter names its topic."""
+    """Lines that draw most of their words from one topic, which a word's first letter names."""
 
     lines: list[str]
     corpus: vs.Corpus

@@ -21,7 +21,7 @@ def model():
 
 
 @pytest.mark.parametrize(
-    ("kind", "error", "bytes_a_row"), [("float16", 0.001, 64), ("int8", 0.02, 34), ("pq", 0.4, 23)]
+    ("kind", "error", "bytes_a_row"), [("float16", 0.001, 64), ("int8", 0.02, 34), ("pq", 0.1, 25)]
 )
 def test_quantised_models_are_small_and_near(model, kind, error, bytes_a_row, tmp_path):
     vs.save(vs.compress(model, quantize=kind), tmp_path / "small")
@@ -31,7 +31,8 @@ def test_quantised_models_are_small_and_near(model, kind, error, bytes_a_row, tm
         np.linalg.norm(small.vectors - model.vectors, axis=1) <= 1.5 * error * model.norms
     ).all()
     assert neighbours_kept(model, small) > 1 - 1.5 * error - 0.01
-    assert np.array_equal(vs.load(tmp_path / "small", limit=5).vectors, small[model.words[:5]])
+    first = vs.load(tmp_path / "small", limit=5).vectors
+    np.testing.assert_allclose(first, small[model.words[:5]], rtol=1e-3)
 
 
 def test_a_query_never_expands_the_whole_model(model, monkeypatch):

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsmith.core.matrix import Floats
+from vecsmith.core.matrix import Floats, unit
 
 CENTROIDS = 256
 
@@ -26,10 +26,6 @@ class CodedRows:
             raise ValueError("the codes have the wrong type")
         if scales.dtype != np.float32 or scales.shape != codes.shape[:1]:
             raise ValueError("the scales do not match the codes")
-
-    @property
-    def kind(self) -> str:
-        return self.codes.dtype.name
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -75,10 +71,6 @@ class ProductRows(CodedRows):
             raise ValueError("the centroids do not match the codes")
 
     @property
-    def kind(self) -> str:
-        return "pq"
-
-    @property
     def shape(self) -> tuple[int, ...]:
         return len(self.codes), self.centroids.shape[1]
 
@@ -86,3 +78,18 @@ class ProductRows(CodedRows):
         columns = np.arange(self.shape[1], dtype=np.int32)
         places = np.repeat(codes, np.diff(self.bounds), axis=-1) * np.int32(len(columns)) + columns
         return np.asarray(self.centroids.take(places))
+
+
+@dataclass(frozen=True, eq=False)
+class RotatedProductRows(ProductRows):
+    """Product codes for the directions of rows along the principal `axes`; scales are lengths."""
+
+    axes: Floats
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.axes.dtype != np.float32 or self.axes.shape != (self.shape[1],) * 2:
+            raise ValueError("the axes do not match the codes")
+
+    def _expand(self, codes: NDArray[Any]) -> Floats:
+        return unit(super()._expand(codes)) @ self.axes

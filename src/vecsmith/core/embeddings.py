@@ -217,5 +217,7 @@ def _read_only(vectors: Any) -> Matrix:
 
 
 def _tokenizer_for(words: Sequence[str]) -> Tokenizer:
+    if (all_words := "".join(words)) == all_words.lower():
+        return Tokenizer()
     # Markers such as <UNK> do not make a lower-case model a cased one.
-    return Tokenizer(keep_case=any(w.isalpha() and w != w.lower() and w != "UNK" for w in words))
+    return Tokenizer(keep_case=any(w != w.lower() and w.isalpha() and w != "UNK" for w in words))

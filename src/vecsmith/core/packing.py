@@ -24,14 +24,13 @@ def typed(arrays: Arrays, name: str, dtype: type, dimensions: int = 1) -> NDArra
 def pack_strings(name: str, strings: Iterable[str]) -> Arrays:
     encoded = [string.encode() for string in strings]
     offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    offsets = offsets.astype(np.int32 if offsets[-1] < 2**31 else np.int64)
     return {name: np.frombuffer(b"".join(encoded), np.uint8), f"{name}.offsets": offsets}
 
 
 def unpack_strings(name: str, arrays: Arrays, limit: int | None = None) -> list[str]:
-    text, offsets = (
-        typed(arrays, name, np.uint8).tobytes(),
-        typed(arrays, f"{name}.offsets", np.int64),
-    )
+    text = typed(arrays, name, np.uint8).tobytes()
+    offsets = typed(arrays, f"{name}.offsets", np.int32 if len(text) < 2**31 else np.int64)
     if offsets[0] != 0 or offsets[-1] != len(text) or (offsets[1:] < offsets[:-1]).any():
         raise ValueError(f"the offsets of {name} are out of order")
     ends = offsets[: limit and limit + 1].tolist()

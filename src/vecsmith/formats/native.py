@@ -1,10 +1,10 @@
 """vecsmith's own model file. docs/formats.md lists its arrays."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
-from vecsmith.core.coded import CodedRows, ProductRows
+from vecsmith.core.coded import CodedRows, ProductRows, RotatedProductRows
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Matrix
 from vecsmith.core.packing import Arrays, pack_text, typed, unpack_tokenizer, unpack_vocab
@@ -15,7 +15,9 @@ from vecsmith.files.tensors import MODEL, read_tensors, write_tensors
 
 def write_native(model: Embeddings, path: StrPath) -> None:
     arrays, manifest = pack_text(model.vocab, model.tokenizer)
-    arrays |= {**_pack_matrix("vectors", model.matrix), "norms": model.norms}
+    arrays |= _pack_matrix("vectors", model.matrix)
+    if not isinstance(model.matrix, RotatedProductRows):  # whose scales are the norms
+        arrays["norms"] = model.norms
     manifest["history"] = model.history
     if subwords := model.subwords:
         manifest["subwords"] = {k: int(getattr(subwords, k)) for k in ("minn", "maxn", "buckets")}
@@ -39,7 +41,9 @@ def read_native(source: Input, limit: int | None) -> Embeddings:
             tokenizer=unpack_tokenizer(arrays, manifest),
             subwords=subwords,
             history=map(dict, manifest["history"]),
-            norms=typed(arrays, "norms", np.float32)[:limit],
+            norms=typed(
+                arrays, "vectors.scales" if "vectors.axes" in arrays else "norms", np.float32
+            )[:limit],
         )
 
 
@@ -52,11 +56,9 @@ def _pack_matrix(name: str, matrix: Matrix) -> Arrays:
 def _unpack_matrix(name: str, arrays: Arrays, limit: int | None) -> Matrix:
     if f"{name}.codes" not in arrays:
         return typed(arrays, name, np.float32, 2)[:limit]
-    parts = [arrays[f"{name}.codes"], arrays[f"{name}.scales"]]
-    if f"{name}.centroids" in arrays:
-        coded: CodedRows = ProductRows(
-            parts[0], parts[1], arrays[f"{name}.centroids"], arrays[f"{name}.bounds"]
-        )
-    else:
-        coded = CodedRows(*parts)
+    parts = {key.partition(".")[2]: arrays[key] for key in arrays if key.startswith(f"{name}.")}
+    kind = (
+        RotatedProductRows if "axes" in parts else ProductRows if "bounds" in parts else CodedRows
+    )
+    coded = kind(*(parts[field.name] for field in fields(kind)))
     return replace(coded, codes=coded.codes[:limit], scales=coded.scales[:limit])

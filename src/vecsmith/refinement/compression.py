@@ -1,21 +1,24 @@
 """Smaller models: fewer dimensions, fewer bits, or both."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
-from vecsmith.core.coded import CENTROIDS, CodedRows, ProductRows
+from vecsmith.core.coded import CENTROIDS, CodedRows, ProductRows, RotatedProductRows
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, Matrix, divide_or_zero, frozen, norms_of, row_blocks, unit
 from vecsmith.core.progress import Listener, Progress
 from vecsmith.errors import SettingError
 from vecsmith.refinement.settings import Quantization
 
-_COLUMNS_PER_BYTE = 3.75
-_SAMPLE_ROWS = 25_600
+_BYTES_PER_COLUMN = 0.3
+_SAMPLE_ROWS = 40_000
 _KMEANS_STEPS = 15
+_MOST_STRETCH = 1.5
 
 
 def compress(
@@ -71,29 +74,55 @@ def _scaled(matrix: Matrix, dtype: np.dtype) -> CodedRows:
     return CodedRows(frozen(codes), frozen(scales))
 
 
-def _product_quantized(matrix: Matrix, progress: Listener) -> ProductRows:
-    """Directions are coded, and each row gets back its true length."""
+def _product_quantized(matrix: Matrix, progress: Listener) -> RotatedProductRows:
+    """Directions are coded along their principal axes, and each row keeps its true length."""
     size, dim = matrix.shape
-    bounds = np.linspace(0, dim, int(np.ceil(dim / _COLUMNS_PER_BYTE)) + 1).round().astype(np.int32)
     # Frequent words come first and are asked for most, so the sample leans toward them.
     sampled = np.unique((np.linspace(0, 1, _SAMPLE_ROWS, endpoint=False) ** 2 * size).astype(int))
-    sample = unit(matrix[sampled if size > _SAMPLE_ROWS else slice(None)])
-    centroids = np.empty((CENTROIDS, dim), np.float32)
+    sampled = sampled if size > _SAMPLE_ROWS else np.arange(size)
+    sample = unit(matrix[sampled])
+    centred = sample - sample.mean(axis=0)
+    variances, directions = np.linalg.eigh(centred.T @ centred)
+    axes = np.ascontiguousarray(directions.T[::-1])
+    bounds = _runs_of_a_byte(variances[::-1], math.ceil(dim * _BYTES_PER_COLUMN))
+
+    sample, centroids = sample @ axes.T, np.empty((CENTROIDS, dim), np.float32)
     for done, (start, stop) in enumerate(pairwise(bounds)):
         progress(Progress("Finding centroids", done, len(bounds) - 1, ""))
         centroids[:, start:stop] = _centroids_of(sample[:, start:stop])
 
     codes = np.empty((size, len(bounds) - 1), np.uint8)
     for block in row_blocks(size, max(dim, CENTROIDS) * 8):
-        rows = unit(matrix[block])
+        rows = unit(matrix[block]) @ axes.T
         for part, (start, stop) in enumerate(pairwise(bounds)):
             table = centroids[:, start:stop]
-            codes[block, part] = (
-                rows[:, start:stop] @ table.T - (table**2).sum(axis=1) / 2
-            ).argmax(axis=1)
+            nearness = rows[:, start:stop] @ table.T - (table**2).sum(axis=1) / 2
+            codes[block, part] = nearness.argmax(axis=1)
         progress(Progress("Coding", block.stop, size, "rows"))
-    coded = ProductRows(frozen(codes), np.ones(size, np.float32), frozen(centroids), bounds)
-    return replace(coded, scales=frozen(divide_or_zero(norms_of(matrix), norms_of(coded))))
+    _undo_shrinking(centroids, bounds, sample, codes[sampled])
+    parts = codes, norms_of(matrix), centroids, bounds, axes
+    return RotatedProductRows(*(frozen(np.asarray(part)) for part in parts))
+
+
+def _undo_shrinking(
+    centroids: Floats, bounds: NDArray[np.int32], sample: Floats, codes: NDArray[np.uint8]
+) -> None:
+    """Centroids are means, so coarsely coded axes come out short and would count for too little."""
+    coded = ProductRows(codes, np.ones(len(codes), np.float32), centroids, bounds)[:]
+    stretch = divide_or_zero((sample**2).sum(axis=0), (sample * coded).sum(axis=0))
+    centroids *= np.clip(stretch, 1, _MOST_STRETCH)
+
+
+def _runs_of_a_byte(variances: Floats, runs: int) -> NDArray[np.int32]:
+    """Cut the axes into runs that each deserve eight bits.
+
+    The error is least when an axis gets log2(its spread / a level) bits, with one level for all.
+    """
+    spreads = np.log2(np.maximum(variances, 1e-20)) / 2
+    level = ((np.cumsum(spreads) - 8 * runs) / np.arange(1, len(spreads) + 1)).max()
+    bits = np.maximum(spreads - level, 0)
+    cuts = np.searchsorted(np.cumsum(bits) - bits / 2, 8 * np.arange(1, runs))
+    return np.unique([0, *cuts, len(spreads)]).astype(np.int32)
 
 
 def _centroids_of(points: Floats) -> Floats:
