@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import categories
 import inputs
 import methods
 import word2vec
@@ -18,6 +19,7 @@ SUITES = {
         *(word2vec.race, word2vec.losses, word2vec.sizes, word2vec.queries),
         *(inputs.reading, inputs.chinese),
         *(methods.originals, methods.defaults, methods.counting, methods.compression),
+        *(categories.studies, categories.mittens),
     )
 }
 

@@ -53,7 +53,7 @@ def test_analogies_as_people_save_them(title, separator, write):
 def test_similarity_comes_with_its_coverage(royals, write):
     report = vs.evaluate(royals, similarity=write(rating_lines("{} {} {}")))
     assert (report[0].value, report[0].answered, report[0].asked) == (pytest.approx(1), 3, 4)
-    assert "1.000 on 3 of 4 pairs" in str(report)
+    assert "1.000 on 3 of 4 items" in str(report)
     assert vs.evaluate(royals, similarity=write("x y 1\n"))[0].value is None
 
 

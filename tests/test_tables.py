@@ -13,7 +13,9 @@ CLEAN = 'text,label\n"green tea, hot",NA\n"a ""cup""\nof it; 茶",007\n'
 
 
 def read(path):
-    rows = read_table(path, {"text": "text", "label": "label"}, optional={"keyword": "keyword"})
+    rows = read_table(
+        path, {"text": ["text"], "label": ["label"]}, optional={"keyword": ["keyword"]}
+    )
     return [(row.cells["text"], row.cells["label"]) for row in rows]
 
 

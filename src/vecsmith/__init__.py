@@ -1,9 +1,11 @@
 """Train word vectors, align them with meaning, measure what that gained, and query them."""
 
-from vecsmith.api import compress, evaluate, prepare, refine, save, train
+from vecsmith.api import classify, compress, evaluate, prepare, rank_labels, refine, save, train
+from vecsmith.categories.rows import Examples, read_labelled
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.phrases import Phrase
 from vecsmith.core.progress import Progress
+from vecsmith.core.prototypes import Prototypes
 from vecsmith.core.tokenizer import Tokenizer
 from vecsmith.core.vocab import Vocab
 from vecsmith.core.word_matrix import WordMatrix
@@ -24,8 +26,10 @@ from vecsmith.evaluation.report import Report, Score
 from vecsmith.formats.loading import load
 from vecsmith.lexicon.finding import load_wordnet
 from vecsmith.lexicon.relations import Lexicon
-from vecsmith.refinement.settings import WordNetAlignment
+from vecsmith.refinement.settings import Geometric, Mittens, Neural, WordNetAlignment
 from vecsmith.sparse import cooccurrences, one_hot, ppmi, tfidf
+from vecsmith.studies.results import Study
+from vecsmith.studies.study import study
 from vecsmith.training.settings import CBOW, PPMISVD, FastText, GloVe, SkipGram
 
 __version__ = "0.1.0"
@@ -36,19 +40,25 @@ __all__ = [
     "Corpus",
     "DataError",
     "Embeddings",
+    "Examples",
     "FastText",
     "FileError",
     "FormatError",
+    "Geometric",
     "GloVe",
     "Lexicon",
     "MissingFileError",
+    "Mittens",
+    "Neural",
     "Phrase",
     "Progress",
+    "Prototypes",
     "Report",
     "ResourceError",
     "Score",
     "SettingError",
     "SkipGram",
+    "Study",
     "Tokenizer",
     "TrainingError",
     "UnknownWordError",
@@ -57,6 +67,7 @@ __all__ = [
     "Vocab",
     "WordMatrix",
     "WordNetAlignment",
+    "classify",
     "compress",
     "cooccurrences",
     "evaluate",
@@ -65,8 +76,11 @@ __all__ = [
     "one_hot",
     "ppmi",
     "prepare",
+    "rank_labels",
+    "read_labelled",
     "refine",
     "save",
+    "study",
     "tfidf",
     "train",
 ]

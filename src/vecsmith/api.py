@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
+from vecsmith.categories.rows import Rows, read_labelled, read_unlabelled
 from vecsmith.core.checks import require_choice, require_whole
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.progress import Listener, ignore
@@ -20,7 +21,7 @@ from vecsmith.evaluation.report import Report
 from vecsmith.evaluation.similarity import score_similarity
 from vecsmith.files.reading import StrPath
 from vecsmith.formats.saving import Format, write_model
-from vecsmith.refinement.settings import Quantization, WordNetAlignment
+from vecsmith.refinement.settings import Geometric, Mittens, Neural, Quantization, Refinement
 from vecsmith.training.settings import PPMISVD, GloVe, Method, SkipGram
 
 Text = StrPath | Corpus | Iterable[StrPath] | Iterable[Iterable[str]]
@@ -84,15 +85,72 @@ def train(
 
 
 def refine(
-    vectors: Embeddings, method: WordNetAlignment, *, progress: Listener = ignore
+    vectors: Embeddings,
+    method: Refinement,
+    *,
+    threads: int | None = None,
+    progress: Listener = ignore,
 ) -> Embeddings:
-    """A new model with the same words in the same order, moved as `method` says."""
-    _require_models([vectors])
-    if not isinstance(method, WordNetAlignment):
-        raise SettingError(f"method must be settings such as WordNetAlignment(), not {method!r}.")
-    from vecsmith.refinement.alignment import align
+    """A new model, moved as `method` says. It has the same words in the same order.
 
-    return align(vectors, method, progress)
+    `Mittens` adds the domain's new words after them.
+    """
+    _require_models([vectors])
+    if not isinstance(method, Refinement):
+        raise SettingError(f"method must be settings such as WordNetAlignment(), not {method!r}.")
+    with Workers(threads) as workers:
+        if isinstance(method, Neural):
+            from vecsmith.refinement.neural import refine_neural
+
+            return refine_neural(vectors, read_labelled(method.labelled), method, progress)
+        if isinstance(method, Geometric):
+            from vecsmith.refinement.geometric import refine_geometric
+
+            return refine_geometric(
+                vectors, read_labelled(method.labelled), method, workers, progress
+            )
+        if isinstance(method, Mittens):
+            from vecsmith.refinement.mittens import domain_corpus, refine_mittens
+
+            corpus = domain_corpus(vectors, method.text, workers, progress)
+            return refine_mittens(vectors, corpus, method, workers, progress)
+        from vecsmith.refinement.alignment import align
+
+        return align(vectors, method, progress)
+
+
+def rank_labels(
+    vectors: Embeddings,
+    texts: Rows,
+    *,
+    train: Rows | None = None,
+    categories: Sequence[str] | None = None,
+    top: int = 3,
+) -> list[list[tuple[str, float]]]:
+    """For each text, the `top` nearest labels with their cosines; none if no word is known.
+
+    `texts` is a file, texts, or (text, keyword) pairs. The labels are those of the labelled rows
+    `train`, or the names `categories`, or else those that a refined model carries.
+    """
+    _require_models([vectors])
+    require_whole("top", top, 1)
+    from vecsmith.categories import classifying
+
+    rows, examples = read_unlabelled(texts), None if train is None else read_labelled(train)
+    prototypes = classifying.prototypes_for(vectors, rows, examples, categories)
+    return classifying.rank_labels(vectors, prototypes, rows, top)
+
+
+def classify(
+    vectors: Embeddings,
+    texts: Rows,
+    *,
+    train: Rows | None = None,
+    categories: Sequence[str] | None = None,
+) -> list[str | None]:
+    """The first label of `rank_labels` for each text, or None."""
+    ranked = rank_labels(vectors, texts, train=train, categories=categories, top=1)
+    return [labels[0][0] if labels else None for labels in ranked]
 
 
 def compress(
@@ -118,6 +176,9 @@ def evaluate(
     *,
     similarity: Paths = (),
     analogies: Paths = (),
+    labelled: Rows | None = None,
+    train: Rows | None = None,
+    top: int = 3,
     analogy_words: int | None = ANALOGY_WORDS,
     analogy_rule: Rule = "3cosadd",
     encoding: str | None = None,
@@ -126,7 +187,8 @@ def evaluate(
     """Score one model, or several on the items that all of them cover. A dict names them.
 
     `similarity` and `analogies` are test files. Analogies are asked and answered among each
-    model's first `analogy_words` words, or all of them for None.
+    model's first `analogy_words` words, or all of them for None. `labelled` rows are classified
+    by the centroids of `train`, else by a model's prototypes, else by the centroids of the others.
     """
     named = _named(models)
     require_choice("analogy_rule", analogy_rule, get_args(Rule))
@@ -136,13 +198,21 @@ def evaluate(
     questions = {
         name: read_analogies(path, encoding) for name, path in short_names(analogies).items()
     }
-    if not ratings and not questions:
-        raise SettingError("Name a test file, with --similarity or --analogies.")
+    if labelled is None and (train is not None or not (ratings or questions)):
+        raise SettingError(
+            "Name a test: --similarity, --analogies, or --labelled (which --train needs)."
+        )
+    require_whole("top", top, 1)
     scores = []
     for test, pairs in ratings.items():
         scores += score_similarity(test, pairs, named)
     for test, asked in questions.items():
         scores += score_analogies(test, asked, named, analogy_words, analogy_rule, progress)
+    if labelled is not None:
+        from vecsmith.evaluation.labelled import score_labelled
+
+        examples = None if train is None else read_labelled(train, encoding=encoding)
+        scores += score_labelled(named, read_labelled(labelled, encoding=encoding), examples, top)
     return Report(tuple(scores))
 
 

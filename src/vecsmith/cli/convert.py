@@ -10,10 +10,11 @@ from vecsmith.cli.progress import progress_bar
 from vecsmith.core.display import size_text
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.progress import Progress
-from vecsmith.errors import SettingError
+from vecsmith.errors import SettingError, warn
 from vecsmith.evaluation.neighbours import NEAREST, neighbours_kept
 from vecsmith.formats.loading import load
 from vecsmith.formats.saving import Format, files_written, format_for
+from vecsmith.formats.spelling import WITHOUT_SPACES
 from vecsmith.refinement.settings import Quantization
 
 
@@ -29,6 +30,12 @@ def convert(
     quantize: Annotated[
         Quantization | None, typer.Option(help="Store the vectors 2, 4 or about 12 times smaller.")
     ] = None,
+    prototypes: Annotated[
+        bool,
+        typer.Option(
+            "--prototypes", help="Write the prototypes, such as 'cat (animal)', not the words."
+        ),
+    ] = False,
     limit: options.Limit = None,
     encoding: options.Encoding = None,
     force: options.Force = False,
@@ -41,6 +48,8 @@ def convert(
     with progress_bar() as progress:
         progress(Progress("Reading", 0, None, ""))
         model = original = load(source, limit=limit, encoding=encoding)
+        if prototypes:
+            model = original = _prototypes_of(original, kind)
         if dim or quantize:
             model = api.compress(original, dim=dim, quantize=quantize, progress=progress)
         progress(Progress("Writing", 0, None, ""))
@@ -55,6 +64,14 @@ def convert(
         )
         print(f"File: {size_text(os.path.getsize(output))}.")
         print(f"Neighbours kept: {kept:.1%} of the {NEAREST} nearest, for frequent words.")
+
+
+def _prototypes_of(model: Embeddings, kind: Format) -> Embeddings:
+    listed = model.with_prototypes(words=False)
+    if kind not in WITHOUT_SPACES:
+        return listed
+    warn(f"The {kind} format cannot hold spaces, so the names are like cat_(animal).")
+    return Embeddings(("_".join(name.split()) for name in listed), listed.vectors)
 
 
 def _vector_bytes(model: Embeddings) -> int:

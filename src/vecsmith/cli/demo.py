@@ -9,9 +9,12 @@ from vecsmith.cli import options
 from vecsmith.cli.progress import progress_bar
 from vecsmith.core.display import table_text
 from vecsmith.demo.alignment import NEAREST, AlignmentResult, train_and_align
+from vecsmith.demo.categories import labelled_definitions
 from vecsmith.demo.fetching import find_or_fetch_wordnet
 from vecsmith.files.writing import check_output
 from vecsmith.lexicon.finding import load_wordnet
+from vecsmith.studies.layout import prepare_folder
+from vecsmith.studies.study import study
 
 _SHOWN_WORDS = ("car", "happy", "doctor", "river", "buy")
 
@@ -19,28 +22,36 @@ _SHOWN_WORDS = ("car", "happy", "doctor", "river", "buy")
 def demo(
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="DIR", help="A folder in which to keep the models."),
+        typer.Option("--output", "-o", metavar="DIR", help="A folder for the models and pictures."),
     ] = None,
     wordnet: Annotated[
         str | None, typer.Option(metavar="SOURCE", help="A wordnet to use; else one is fetched.")
     ] = None,
     force: options.Force = False,
 ) -> None:
-    """Train on WordNet's definitions, align the vectors, and show what that gained."""
+    """Train on WordNet's definitions, align with it and with four categories, and score both."""
     paths = [output / f"{name}.safetensors" for name in ("trained", "aligned")] if output else []
     for path in paths:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        prepare_folder(path.parent, overwrite=force)
         check_output(path, overwrite=force)
     with progress_bar() as progress:
         source = load_wordnet(wordnet) if wordnet else find_or_fetch_wordnet(progress)
         result = train_and_align(source, progress)
     _print_result(result)
-    if paths:
-        api.save(result.trained, paths[0])
-        api.save(result.aligned, paths[1])
+    for model, path in zip((result.trained, result.aligned), paths, strict=False):
+        api.save(model, path)
+
+    rows = labelled_definitions(source)
+    if len(rows.labels) > 1:  # a wordnet in another language has none of the categories
         print(
-            f"\nBoth models are in {output}. Try: vecsmith similar {shlex.quote(str(paths[1]))} tea"
+            f"\nA study of {len(rows):,} definitions in the categories {', '.join(rows.labels)}\n"
         )
+        with progress_bar() as progress:
+            found = study(result.trained, rows, output=output, progress=progress)
+        print(found)
+    if paths:
+        print(f"\nThe models and pictures are in {output}. Try:")
+        print(f"  vecsmith similar {shlex.quote(str(paths[1]))} tea")
 
 
 def _print_result(result: AlignmentResult) -> None:

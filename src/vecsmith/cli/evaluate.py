@@ -3,7 +3,9 @@ from typing import Annotated
 import typer
 
 from vecsmith import api
+from vecsmith.categories.rows import read_labelled
 from vecsmith.cli import options
+from vecsmith.cli import table_options as table
 from vecsmith.cli.output import print_json
 from vecsmith.cli.progress import progress_bar
 from vecsmith.evaluation.analogies import Rule
@@ -22,20 +24,40 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="FILE", help="Lines of four words, under ': section'. Repeatable."),
     ] = None,
+    labelled: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A table of texts or words, with labels.")
+    ] = None,
+    train: Annotated[
+        str | None,
+        typer.Option(metavar="LABELLED", help="Classify --labelled by these rows' centroids."),
+    ] = None,
+    top: Annotated[int, typer.Option(min=1, metavar="K", help="For top-K accuracy.")] = 3,
     analogy_words: Annotated[
         int, typer.Option(metavar="N", help="Ask and answer among the first N words; 0 for all.")
     ] = api.ANALOGY_WORDS,
     rule: Annotated[Rule, typer.Option(help="How analogies are solved.")] = "3cosadd",
+    text_column: table.TextColumn = None,
+    label_column: table.LabelColumn = None,
+    keyword_column: table.KeywordColumn = None,
+    no_keywords: table.NoKeywords = False,
     encoding: options.Encoding = None,
     limit: options.Limit = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score models on similarity ratings and analogies."""
+    """Score models on similarity ratings, analogies and labelled texts."""
+    reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
+    test_rows, train_rows = (
+        read_labelled(path, label_column=label_column, **reading) if path else None
+        for path in (labelled, train)
+    )
     with progress_bar() as progress:
         report = api.evaluate(
             {name: load(path, limit=limit) for name, path in api.short_names(models).items()},
             similarity=similarity or (),
             analogies=analogies or (),
+            labelled=test_rows,
+            train=train_rows,
+            top=top,
             analogy_words=analogy_words or None,
             analogy_rule=rule,
             encoding=encoding,

@@ -50,6 +50,8 @@ def _describe(item: Embeddings | Corpus) -> dict[str, Any]:
             "maxn": subwords.maxn,
             "buckets": subwords.buckets,
         }
+    if prototypes := item.prototypes:
+        facts |= {"prototypes": len(prototypes), "labels": sorted(set(prototypes.labels))}
     return {**facts, "history": item.history}
 
 

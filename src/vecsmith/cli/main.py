@@ -6,13 +6,16 @@ import os
 import signal
 import sys
 import warnings
-from typing import Annotated, Any, NoReturn
+from collections.abc import Callable
+from functools import cache
+from typing import Annotated, NoReturn
 
 import typer
 
 import vecsmith
 from vecsmith.cli import (
     analogy,
+    classify,
     convert,
     demo,
     embed,
@@ -21,6 +24,7 @@ from vecsmith.cli import (
     prepare,
     refine,
     similar,
+    study,
     train,
 )
 from vecsmith.cli.output import tell
@@ -39,7 +43,9 @@ app.command()(train.train)
 app.command()(similar.similar)
 app.command()(analogy.analogy)
 app.command()(embed.embed)
+app.command()(classify.classify)
 app.command("eval")(evaluate.evaluate)
+app.command()(study.study)
 app.command()(convert.convert)
 app.command()(info.info)
 app.command()(demo.demo)
@@ -61,15 +67,17 @@ def _options(
     """Train word vectors, align them with meaning, score them and query them."""
 
 
-def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    tell(f"Note: {message}")
+def _note_printer() -> Callable[..., None]:
+    """Prints each different warning once."""
+    once = cache(tell)
+    return lambda message, *_, **__: once(f"Note: {message}")
 
 
 def run(arguments: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
         with warnings.catch_warnings(action="always", category=VecsmithWarning):
-            warnings.showwarning = _show_warning
+            warnings.showwarning = _note_printer()
             try:
                 app(arguments, prog_name="vecsmith")
             finally:

@@ -20,6 +20,7 @@ Top = Annotated[int, typer.Option("--top", min=1, metavar="K", help="How many wo
 Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Read only the first N words of the model.")
 ]
+Seed = Annotated[int, typer.Option(metavar="N", help="Fixes every random choice.")]
 Threads = Annotated[
     int | None, typer.Option(metavar="N", help="Threads to use.", show_default="all cores")
 ]

@@ -1,13 +1,26 @@
+from dataclasses import replace
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from vecsmith import api
+from vecsmith.categories.rows import read_labelled
 from vecsmith.cli import options
+from vecsmith.cli import table_options as table
 from vecsmith.cli.progress import progress_bar
+from vecsmith.cli.text_options import Texts
 from vecsmith.core.display import printable
+from vecsmith.core.embeddings import Embeddings
 from vecsmith.formats.loading import load
-from vecsmith.refinement.settings import AlignmentMethod, WordNetAlignment
+from vecsmith.refinement.settings import (
+    AlignmentMethod,
+    Geometric,
+    Mittens,
+    Neural,
+    Refinement,
+    WordNetAlignment,
+)
 
 app = typer.Typer(no_args_is_help=True, help="Align a model with meaning.")
 
@@ -29,16 +42,139 @@ def wordnet(
     force: options.Force = False,
 ) -> None:
     """Draw together the words that a wordnet relates."""
-    settings = WordNetAlignment(method=method, wordnet=wordnet)
     options.check_model_output(output, force)
-    with progress_bar() as progress:
-        aligned = api.refine(load(model, limit=limit), settings, progress=progress)
-        api.save(aligned, output)
+    aligned = _refine(
+        load(model, limit=limit), WordNetAlignment(method=method, wordnet=wordnet), output
+    )
     step = aligned.history[-1]
     covered = step["words_covered"]
-    print(
-        printable(
-            f"{step['lexicon']} covers {covered:,} of {len(aligned):,} words "
-            f"({covered / len(aligned):.0%}) with {step['pairs']:,} pairs. Saved {output}."
-        )
+    share = f"{covered:,} of {len(aligned):,} words ({covered / len(aligned):.0%})"
+    _print_saved(f"{step['lexicon']} covers {share} with {step['pairs']:,} pairs.", output)
+
+
+@app.command()
+def neural(
+    model: options.Model,
+    labelled: table.Labelled,
+    output: options.Output,
+    epochs: Annotated[int, typer.Option(metavar="N", help="The most passes.")] = Neural.epochs,
+    strength: Annotated[
+        float, typer.Option(metavar="X", help="More gives tighter clusters, at a general cost.")
+    ] = Neural.strength,
+    seed: options.Seed = Neural.seed,
+    text_column: table.TextColumn = None,
+    label_column: table.LabelColumn = None,
+    keyword_column: table.KeywordColumn = None,
+    no_keywords: table.NoKeywords = False,
+    encoding: options.Encoding = None,
+    limit: options.Limit = None,
+    force: options.Force = False,
+) -> None:
+    """NE: train the vectors inside a shallow classifier of labelled texts."""
+    options.refuse_to_replace(output, [labelled])
+    options.check_model_output(output, force)
+    reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
+    rows = read_labelled(labelled, label_column=label_column, **reading)
+    settings = Neural(rows, epochs=epochs, strength=strength, seed=seed)
+    _print_fit(_refine(load(model, limit=limit), settings, output), output)
+
+
+@app.command()
+def geometric(
+    model: options.Model,
+    labelled: table.Labelled,
+    output: options.Output,
+    trials: Annotated[int, typer.Option(metavar="N", help="Settings to try.")] = Geometric.trials,
+    top: Annotated[
+        int, typer.Option(metavar="K", help="Search by top-K accuracy.")
+    ] = Geometric.top,
+    seed: options.Seed = Geometric.seed,
+    text_column: table.TextColumn = None,
+    label_column: table.LabelColumn = None,
+    keyword_column: table.KeywordColumn = None,
+    no_keywords: table.NoKeywords = False,
+    encoding: options.Encoding = None,
+    limit: options.Limit = None,
+    threads: options.Threads = None,
+    force: options.Force = False,
+) -> None:
+    """GE: learn a prototype for each keyword in each category or sense."""
+    options.refuse_to_replace(output, [labelled])
+    options.check_model_output(output, force)
+    reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
+    rows = read_labelled(labelled, label_column=label_column, **reading)
+    settings = Geometric(rows, trials=trials, top=top, seed=seed)
+    _print_fit(_refine(load(model, limit=limit), settings, output, threads), output)
+
+
+@app.command()
+def mittens(
+    model: options.Model,
+    texts: Texts,
+    output: options.Output,
+    mu: Annotated[
+        float, typer.Option(metavar="X", help="How firmly known words are held.")
+    ] = Mittens.mu,
+    window: Annotated[
+        int, typer.Option(metavar="N", help="The farthest context word.")
+    ] = Mittens.window,
+    x_max: Annotated[
+        float, typer.Option(metavar="X", help="Rarer pairs weigh less.")
+    ] = Mittens.x_max,
+    min_count: Annotated[
+        int, typer.Option(metavar="N", help="Leave rarer words alone.")
+    ] = Mittens.min_count,
+    epochs: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Passes.", show_default="by the size of the text"),
+    ] = None,
+    lr: Annotated[float, typer.Option(metavar="X", help="The learning rate.")] = Mittens.lr,
+    seed: options.Seed = Mittens.seed,
+    text_column: options.TextColumn = None,
+    encoding: options.Encoding = None,
+    limit: options.Limit = None,
+    threads: options.Threads = None,
+    force: options.Force = False,
+) -> None:
+    """FE: fine-tune on a domain's text, and add its new words."""
+    settings = Mittens(
+        list(map(Path, texts)),
+        mu=mu,
+        window=window,
+        x_max=x_max,
+        min_count=min_count,
+        epochs=epochs,
+        lr=lr,
+        seed=seed,
     )
+    options.refuse_to_replace(output, texts)
+    options.check_model_output(output, force)
+    vectors = load(model, limit=limit)
+    if text_column or encoding:
+        corpus = api.prepare(
+            settings.text, vectors.tokenizer, text_column=text_column, encoding=encoding
+        )
+        settings = replace(settings, text=corpus)
+    step = _refine(vectors, settings, output, threads).history[-1]
+    _print_saved(f"Tuned {step['words_tuned']:,} words and added {step['words_added']:,}.", output)
+
+
+def _refine(
+    model: Embeddings, settings: Refinement, output: str, threads: int | None = None
+) -> Embeddings:
+    with progress_bar() as progress:
+        refined = api.refine(model, settings, threads=threads, progress=progress)
+        api.save(refined, output)
+    return refined
+
+
+def _print_fit(model: Embeddings, output: str) -> None:
+    step = model.history[-1]
+    text = f"Fitted {step['labels']:,} labels on {step['rows']:,} rows."
+    if (accuracy := step.get("validation_accuracy")) is not None:
+        text += f" Accuracy on the held-out rows that chose the settings: {accuracy:.3f}."
+    _print_saved(text, output)
+
+
+def _print_saved(result: str, output: str) -> None:
+    print(printable(f"{result} Saved {output}."))

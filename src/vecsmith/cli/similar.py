@@ -16,11 +16,32 @@ def similar(
     ] = None,
     top: options.Top = 10,
     metric: Annotated[Metric, typer.Option(help="How nearness is measured.")] = "cosine",
+    prototypes: Annotated[
+        bool, typer.Option("--prototypes", help="List the nearest prototypes in place of words.")
+    ] = False,
     limit: options.Limit = None,
     as_json: options.Json = False,
 ) -> None:
     """List the words nearest to a word, or to a sum of words."""
     vectors = load(model, limit=limit)
+    terms = [*words, *(minus or ())]
+    if (
+        vectors.prototypes
+        and not set(terms).isdisjoint(vectors.prototypes.names)
+        and not prototypes
+    ):
+        vectors = vectors.with_prototypes()
+    if prototypes:
+        listed = vectors.with_prototypes(words=False)
+        plus, less = (
+            [
+                term if term in listed.vocab else vectors[vectors.query_words(term)].mean(axis=0)
+                for term in side
+            ]
+            for side in (words, minus or ())
+        )
+        print_neighbours(listed.most_similar(plus, less, top, metric), as_json=as_json)
+        return
     neighbours = vectors.most_similar(words, minus or (), top, metric)
-    explain_query(vectors, [*words, *(minus or ())])
+    explain_query(vectors, terms)
     print_neighbours(neighbours, as_json=as_json)

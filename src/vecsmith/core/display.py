@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import zip_longest
 
 # Control characters, line separators and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -38,7 +39,7 @@ def _columns_taken(text: str) -> int:
 def table_text(rows: Sequence[Sequence[str]], align: str = "") -> str:
     """Rows in aligned columns. `align` has "<" or ">" for each column; the rest go left."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(_columns_taken, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(_columns_taken, column)) for column in zip_longest(*cells, fillvalue="")]
 
     def padded(cell: str, column: int) -> str:
         gap = " " * (widths[column] - _columns_taken(cell))

@@ -12,6 +12,7 @@ from vecsmith.core.checks import require_choice, require_whole
 from vecsmith.core.coded import CodedRows
 from vecsmith.core.display import counted, some_of
 from vecsmith.core.matrix import Floats, Matrix, frozen, norms_of, unit
+from vecsmith.core.prototypes import Prototypes
 from vecsmith.core.subwords import Subwords
 from vecsmith.core.tokenizer import Tokenizer
 from vecsmith.core.vocab import Vocab
@@ -37,6 +38,7 @@ class Embeddings:
         *,
         tokenizer: Tokenizer | None = None,
         subwords: Subwords | None = None,
+        prototypes: Prototypes | None = None,
         history: Iterable[Mapping[str, Any]] = (),
         norms: Floats | None = None,
     ) -> None:
@@ -53,7 +55,9 @@ class Embeddings:
         if broken := [self.words[row] for row in np.flatnonzero(~np.isfinite(self.norms))]:
             raise DataError(f"The vector of {some_of(broken)} holds NaN or a huge number.")
         self.tokenizer = tokenizer or _tokenizer_for(self.words)
-        self.subwords = subwords
+        self.subwords, self.prototypes = subwords, prototypes
+        if prototypes and prototypes.vectors.shape[1] != self.dim:
+            raise DataError("The prototypes do not match the vectors.")
         self._history = json.dumps(list(history), default=np.generic.item)
 
     @property
@@ -179,6 +183,22 @@ class Embeddings:
                 )
             means.append(np.mean(known, axis=0) if known else np.zeros(self.dim, np.float32))
         return np.array(means, np.float32).reshape(-1, self.dim)
+
+    def with_prototypes(self, *, words: bool = True) -> "Embeddings":
+        """The prototypes as entries such as "cat (animal)", after its words or alone."""
+        if not self.prototypes:
+            raise DataError(
+                "The model has no prototypes. Make some with refine geometric or neural."
+            )
+        names, rows = self.prototypes.names, self.prototypes.vectors
+        if words:
+            new = [place for place, name in enumerate(names) if name not in self.vocab]
+            names = [*self.words, *(names[place] for place in new)]
+            rows = frozen(np.concatenate([self.vectors, rows[new] * np.median(self.norms)]))
+        subwords = self.subwords if words else None
+        return Embeddings(
+            names, rows, tokenizer=self.tokenizer, subwords=subwords, history=self.history
+        )
 
     def _stack(self, terms: Terms) -> tuple[Floats, set[int]]:
         """The vectors of some terms, and the rows of those that are words."""

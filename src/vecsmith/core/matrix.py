@@ -35,7 +35,7 @@ def norms_of(matrix: Matrix) -> Floats:
     return norms
 
 
-def divide_or_zero(values: Floats, by: Floats) -> Floats:
+def divide_or_zero(values: Floats, by: Floats | np.floating) -> Floats:
     """A zero vector has no direction, so it gets zeros and never NaN."""
     return np.asarray(values / np.where(by > 0, by, np.float32(np.inf)), np.float32)
 

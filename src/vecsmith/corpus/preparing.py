@@ -16,11 +16,18 @@ from vecsmith.corpus.storage import is_prepared, read_corpus
 from vecsmith.errors import SettingError
 
 
-def prepare_corpus(source: Any, text: TextSettings, workers: Workers, progress: Listener) -> Corpus:
+def prepare_corpus(
+    source: Any,
+    text: TextSettings,
+    workers: Workers,
+    progress: Listener,
+    usual: Tokenizer | None = None,
+) -> Corpus:
+    """`usual` cuts raw text for which `text` names no tokenizer."""
     if isinstance(source, Corpus):
         return _as_prepared(source, text)
     kind, items = identify(source)
-    default = Tokenizer("whitespace" if kind == "token lists" else "words")
+    default = Tokenizer("whitespace") if kind == "token lists" else usual or Tokenizer()
     tokenizer = replace(text.tokenizer or default, phrases=())
     reader = TextReader(tokenizer, text.encoding, text.text_column)
     if kind == "paths":

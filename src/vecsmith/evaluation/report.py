@@ -7,6 +7,36 @@ from typing import Any
 
 from vecsmith.core.display import printable, table_text
 
+_WIDEST_CONFUSION = 12
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """counts[i][j] rows have the label truth[i], and were given predicted[j]."""
+
+    truth: tuple[str, ...]
+    predicted: tuple[str, ...]
+    counts: tuple[tuple[int, ...], ...]
+
+    def __str__(self) -> str:
+        """The matrix or, if it is too wide to read, its largest confusions."""
+        rows = list(zip(self.truth, self.counts, strict=True))
+        if len(self.predicted) <= _WIDEST_CONFUSION:
+            cells = [["", label, *map(str, counts)] for label, counts in rows]
+            return table_text(
+                [["", "is \\ taken for", *self.predicted], *cells], "<<" + ">" * _WIDEST_CONFUSION
+            )
+        wrong = [
+            (count, label, other)
+            for label, counts in rows
+            for other, count in zip(self.predicted, counts, strict=True)
+            if count and other != label
+        ]
+        worst = sorted(wrong, key=lambda cell: -cell[0])[:10]
+        return table_text(
+            [["", str(n), label, "taken for", other] for n, label, other in worst], "<>"
+        )
+
 
 @dataclass(frozen=True)
 class Score:
@@ -26,10 +56,11 @@ class Score:
     correct: int | None = None
     sections: tuple["Score", ...] = ()
     note: str = ""
+    confusion: Confusion | None = None
 
     def __str__(self) -> str:
         if self.correct is None:
-            return f"{_number(self.value)} on {self.answered:,} of {self.asked:,} pairs"
+            return f"{_number(self.value)} on {self.answered:,} of {self.asked:,} items"
         return (
             f"{_number(self.value)}: {self.correct:,} of {self.answered:,} answered, "
             f"{self.correct:,} of {self.asked:,} asked"
@@ -52,8 +83,15 @@ class Report:
         return self.scores[index]
 
     def __repr__(self) -> str:
-        tests = groupby(self.scores, key=lambda score: (score.test, score.metric))
-        return "\n\n".join(_test_text(list(scores)) for _, scores in tests)
+        tests = [list(scores) for _, scores in groupby(self.scores, key=lambda score: score.test)]
+        return "\n\n".join(_labelled_text(s) if s[0].confusion else _test_text(s) for s in tests)
+
+    def value(self, metric: str, model: str | None = None) -> float | None:
+        """The score with this metric or test name, of the first model or the one named."""
+        for score in self.scores:
+            if metric in (score.metric, score.test) and model in (None, score.model):
+                return score.value
+        raise KeyError(metric)
 
     def to_json(self) -> list[dict[str, Any]]:
         return [asdict(score) for score in self.scores]
@@ -80,3 +118,23 @@ def _test_text(scores: Sequence[Score]) -> str:
         ]
         text += "\n\n" + table_text([header, *sections], "<<" + ">" * len(header))
     return text
+
+
+def _labelled_text(scores: Sequence[Score]) -> str:
+    """A column for each model, and then each one's confusions."""
+    columns = [list(column) for _, column in groupby(scores, key=lambda score: score.model)]
+    rows = [["", "", *(column[0].model for column in columns)]]
+    for same in zip(*columns, strict=True):
+        marks = ("*" if score.note and score.correct is None else " " for score in same)
+        rows.append(
+            ["", same[0].metric, *map(str.__add__, (_number(s.value) for s in same), marks)]
+        )
+    title = (
+        f"{scores[0].test}: {scores[0].answered:,} of {scores[0].asked:,} rows have a known word"
+    )
+    parts = [f"{printable(title)}\n{table_text(rows, '<<' + '>' * len(columns))}"]
+    if any(score.note and score.correct is None for score in scores):
+        parts[0] += "\n  * of the prototypes, not of the texts"
+    for first, *_ in columns:
+        parts.append(printable(f"{first.model}, {first.note}: {first}") + f"\n{first.confusion}")
+    return "\n\n".join(parts)

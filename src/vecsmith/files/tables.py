@@ -26,6 +26,7 @@ SEPARATORS = "\t;,|"
 HEADER_SEARCH_ROWS = 50
 _SUFFIXES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".xlsx")
 
+Names = Mapping[str, Sequence[str]]
 NumberedRows = Iterator[tuple[int, list[str]]]
 
 
@@ -41,14 +42,15 @@ def is_table(path: StrPath) -> bool:
 
 def read_table(
     path: StrPath,
-    columns: Mapping[str, str],
+    columns: Names,
     *,
-    optional: Mapping[str, str] | None = None,
+    optional: Names | None = None,
     encoding: str | None = None,
 ) -> Iterator[Row]:
-    """The rows that are not empty. `columns` maps each role, such as "text", to a column's name.
+    """The rows that are not empty. `columns` lists the names for each role, such as "text".
 
-    Names match in any letter case. A sheet is chosen as "book.xlsx/Sheet 2".
+    The first name that the table has counts, in any letter case.
+    A sheet is chosen as "book.xlsx/Sheet 2".
     """
     file, part = split_at_archive(path)
     sheet = part if content_suffix(file) == ".xlsx" else None
@@ -62,7 +64,7 @@ def read_texts(path: StrPath, column: str | None, encoding: str | None = None) -
     if is_table(path) or column:
         return (
             row.cells["text"]
-            for row in read_table(path, {"text": column or "text"}, encoding=encoding)
+            for row in read_table(path, {"text": [column or "text"]}, encoding=encoding)
         )
     return read_lines(path, encoding)
 
@@ -70,9 +72,11 @@ def read_texts(path: StrPath, column: str | None, encoding: str | None = None) -
 class Table:
     """The columns that are wanted from one file."""
 
-    def __init__(self, name: str, columns: Mapping[str, str], optional: Mapping[str, str]) -> None:
+    def __init__(self, name: str, columns: Names, optional: Names) -> None:
         self._name, self._required = name, columns
-        self._keys = {role: _key(column) for role, column in {**optional, **columns}.items()}
+        self._keys = {
+            role: list(map(_key, names)) for role, names in {**optional, **columns}.items()
+        }
 
     def read(self, stream: IO[bytes], encoding: str | None, sheet: str | None) -> Iterator[Row]:
         start = stream.read(8)
@@ -117,7 +121,7 @@ class Table:
         is_quoted = not may_be_bare or self._is_well_quoted(text, first, separator)
         rows = self._separated_rows(text, first, separator, is_quoted)
         if len(header) == 1:
-            rows = ((number, [separator.join(cells)]) for number, cells in rows)
+            rows = ((number, cells and [separator.join(cells)]) for number, cells in rows)
         yield from self._below_header(rows, separator)
 
     def _is_well_quoted(self, text: IO[str], first: int, separator: str) -> bool:
@@ -153,9 +157,14 @@ class Table:
 
     def _find_header(self, rows: Iterable[tuple[int, list[str]]]) -> tuple[int, list[str]] | None:
         """The first row that names the most of the wanted columns, and all the required ones."""
-        required, wanted = {self._keys[role] for role in self._required}, set(self._keys.values())
-        fitting = [row for row in rows if required <= set(map(_key, row[1]))]
-        return max(fitting, key=lambda row: len(wanted & set(map(_key, row[1]))), default=None)
+        fitting = [row for row in rows if self._required.keys() <= self._named(row[1]).keys()]
+        return max(fitting, key=lambda row: len(self._named(row[1])), default=None)
+
+    def _named(self, header: Sequence[str]) -> dict[str, str]:
+        """The heading, as a key, of each role that has one."""
+        present = set(map(_key, header))
+        found = {role: [key for key in keys if key in present] for role, keys in self._keys.items()}
+        return {role: keys[0] for role, keys in found.items() if keys}
 
     def _below_header(self, rows: NumberedRows, separator: str | None) -> Iterator[Row]:
         head = list(islice(rows, HEADER_SEARCH_ROWS))
@@ -164,7 +173,12 @@ class Table:
         first, header = found
         places = self._places(header)
         for number, cells in chain(head, rows):
-            if number <= first or not any(map(str.strip, cells)) or cells == header:
+            is_repeated_header = len(header) > 1 and cells == header  # where files were joined
+            # In a table of one column, "" is an empty text; anywhere else such a row is a gap.
+            is_gap = not any(map(str.strip, cells)) and not (
+                separator and len(header) == 1 and cells
+            )
+            if number <= first or is_gap or is_repeated_header:
                 continue
             if separator and any(map(str.strip, cells[len(header) :])):
                 raise FormatError(
@@ -175,11 +189,11 @@ class Table:
             yield Row(number, {role: cells[place].strip() for role, place in places.items()})
 
     def _places(self, header: Sequence[str]) -> dict[str, int]:
-        keys = [_key(cell) for cell in header]
-        for key in self._keys.values():
+        keys, named = [_key(cell) for cell in header], self._named(header)
+        for key in named.values():
             if keys.count(key) > 1:
                 raise FormatError(f"{self._name} has two columns named {key!r}. Rename one.")
-        return {role: keys.index(key) for role, key in self._keys.items() if key in keys}
+        return {role: keys.index(key) for role, key in named.items()}
 
     def _from_json(self, text: IO[str]) -> Iterator[Row]:
         for number, record in self._json_records(text):
@@ -218,13 +232,12 @@ class Table:
         likely = max(filled[:10], key=len, default=[])
         if not likely:
             return FormatError(f"{self._name} is empty.")
-        present = set(map(_key, likely))
-        missing = [role for role in self._required if self._keys[role] not in present]
+        missing = [role for role in self._required if role not in self._named(likely)]
         role = (missing or list(self._required))[0]
         return FormatError(
-            f"{self._name}{where} has no column {self._required[role]!r}; its headings seem to be "
-            f"{', '.join(map(repr, likely[:12]))}. Name the right one with --{role}-column, or "
-            "add a row of headings."
+            f"{self._name}{where} has no column {self._required[role][0]!r}; its headings seem "
+            f"to be {', '.join(map(repr, likely[:12]))}. Name the right one with "
+            f"--{role}-column, or add a row of headings."
         )
 
 

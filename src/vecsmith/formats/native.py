@@ -1,13 +1,24 @@
 """vecsmith's own model file. docs/formats.md lists its arrays."""
 
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
 from vecsmith.core.coded import CodedRows, ProductRows, RotatedProductRows
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Matrix
-from vecsmith.core.packing import Arrays, pack_text, typed, unpack_tokenizer, unpack_vocab
+from vecsmith.core.packing import (
+    Arrays,
+    pack_strings,
+    pack_text,
+    typed,
+    unpack_strings,
+    unpack_tokenizer,
+    unpack_vocab,
+)
+from vecsmith.core.prototypes import Prototypes, Reading
 from vecsmith.core.subwords import Subwords
 from vecsmith.files.reading import Input, StrPath
 from vecsmith.files.tensors import MODEL, read_tensors, write_tensors
@@ -25,6 +36,13 @@ def write_native(model: Embeddings, path: StrPath) -> None:
         arrays |= _pack_matrix("subwords", subwords.vectors)
         if subwords.kept is not None:
             arrays["subwords.kept"] = subwords.kept
+    if prototypes := model.prototypes:
+        reading = prototypes.reading and asdict(prototypes.reading)
+        manifest["prototypes"] = {"reading": reading, "votes": prototypes.votes}
+        arrays["prototypes"] = prototypes.vectors
+        arrays |= pack_strings("prototypes.labels", prototypes.labels)
+        arrays |= pack_strings("prototypes.keywords", prototypes.keywords)
+        arrays |= pack_strings("prototypes.seen", chain.from_iterable(prototypes.seen))
     write_tensors(path, MODEL, arrays, manifest)
 
 
@@ -40,11 +58,24 @@ def read_native(source: Input, limit: int | None) -> Embeddings:
             _unpack_matrix("vectors", arrays, limit),
             tokenizer=unpack_tokenizer(arrays, manifest),
             subwords=subwords,
+            prototypes=_unpack_prototypes(arrays, manifest.get("prototypes")),
             history=map(dict, manifest["history"]),
             norms=typed(
                 arrays, "vectors.scales" if "vectors.axes" in arrays else "norms", np.float32
             )[:limit],
         )
+
+
+def _unpack_prototypes(arrays: Arrays, settings: dict[str, Any] | None) -> Prototypes | None:
+    if settings is None:
+        return None
+    labels, keywords, seen = (
+        tuple(unpack_strings(f"prototypes.{part}", arrays))
+        for part in ("labels", "keywords", "seen")
+    )
+    reading = settings["reading"] and Reading(**settings["reading"])
+    pairs = tuple(zip(seen[::2], seen[1::2], strict=True))
+    return Prototypes(labels, keywords, arrays["prototypes"], reading, pairs, settings["votes"])
 
 
 def _pack_matrix(name: str, matrix: Matrix) -> Arrays:

@@ -19,13 +19,13 @@ _UNFIT = {
     # A tab would make the first word a header, and a blank line would shift every later label.
     "projector": (re.compile(r"\A[\s\ufeff]*\Z|[\t\r\n]"), "are blank or hold a tab or line break"),
 }
-_WITHOUT_SPACES = ("word2vec-text", "word2vec-binary", "glove", "fasttext")
+WITHOUT_SPACES = ("word2vec-text", "word2vec-binary", "glove", "fasttext")
 
 
 def spell_for(kind: str, words: Sequence[str], tokenizer: Tokenizer) -> list[str]:
     """The words as the format writes them; where a space ends a word, phrases get underscores."""
     spelled = list(words)
-    if kind in _WITHOUT_SPACES:
+    if kind in WITHOUT_SPACES:
         phrases = {phrase.word for phrase in tokenizer.phrases}
         spelled = [word.replace(" ", "_") if word in phrases else word for word in words]
         twins = [word for word, times in Counter(spelled).items() if times > 1] if phrases else []

@@ -4,11 +4,12 @@ import numpy as np
 
 from vecsmith.core.display import some_of
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.matrix import divide_or_zero, frozen, unit
+from vecsmith.core.matrix import divide_or_zero, unit
 from vecsmith.core.progress import Listener, Progress
-from vecsmith.errors import DataError, warn
+from vecsmith.errors import DataError
 from vecsmith.lexicon.finding import load_wordnet
 from vecsmith.lexicon.relations import Lexicon
+from vecsmith.refinement.results import refined
 from vecsmith.refinement.retrofit import retrofit
 from vecsmith.refinement.settings import WordNetAlignment
 
@@ -28,10 +29,5 @@ def align(model: Embeddings, settings: WordNetAlignment, progress: Listener) -> 
     vectors = divide_or_zero(model.vectors, model.norms[:, None])
     vectors[linked] = unit(retrofit(vectors[linked], places.reshape(pairs.shape)))
 
-    step = {"step": "refine", "method": settings.method, "lexicon": lexicon.name}
-    measured = {"pairs": len(pairs), "words_covered": len(linked)}
-    if model.subwords:
-        warn("The subwords were dropped: they would put unknown words in the unaligned space.")
-        measured["subwords_dropped"] = True
-    history = [*model.history, step | measured]
-    return Embeddings(model.vocab, frozen(vectors), tokenizer=model.tokenizer, history=history)
+    measured = {"lexicon": lexicon.name, "pairs": len(pairs), "words_covered": len(linked)}
+    return refined(model, vectors, settings, measured)

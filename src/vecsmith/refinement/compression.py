@@ -12,7 +12,7 @@ from vecsmith.core.coded import CENTROIDS, CodedRows, ProductRows, RotatedProduc
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, Matrix, divide_or_zero, frozen, norms_of, row_blocks, unit
 from vecsmith.core.progress import Listener, Progress
-from vecsmith.errors import SettingError
+from vecsmith.errors import SettingError, warn
 from vecsmith.refinement.settings import Quantization
 
 _BYTES_PER_COLUMN = 0.3
@@ -43,9 +43,16 @@ def compress(
             change(matrix),
             subwords and replace(subwords, vectors=change(subwords.vectors)),
         )
-    history = [*model.history, {"step": "compress", "dim": dim, "quantize": quantize}]
+    prototypes = model.prototypes
+    if prototypes and dim:
+        warn("The model's prototypes were dropped, since PCA moves the words around them.")
     return Embeddings(
-        model.vocab, matrix, tokenizer=model.tokenizer, subwords=subwords, history=history
+        model.vocab,
+        matrix,
+        tokenizer=model.tokenizer,
+        subwords=subwords,
+        prototypes=None if dim else prototypes,
+        history=[*model.history, {"step": "compress", "dim": dim, "quantize": quantize}],
     )
 
 

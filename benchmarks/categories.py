@@ -1,0 +1,131 @@
+"""Refining with labels: what each method gains, and Mittens against its package."""
+
+import json
+import random
+import sys
+
+from harness import heading, ratio, row, short, timed
+
+import vecsmith as vs
+
+METHODS = ("OE", "NE", "FE", "GE", "one-hot", "TF-IDF")
+
+
+def studies(bench):
+    if not bench.vectors:
+        return
+    heading("Studies: test accuracy", "Set", *METHODS, "ARI, OE → NE", "SimLex, NE / FE", "Seconds")
+    bench.vecsmith("convert", bench.vectors / "web.300d.bin", "web", "--force")
+    simlex = "--similarity", bench.data / "similarity/simlex999.txt"
+
+    def study(name, model, train, test, *options):
+        files = "--train", train, *(("--test", test) if test else ())
+        run = bench.vecsmith("study", model, *files, "-o", "study", "--force", *options)
+        saved = json.loads((bench.work / "study/study.json").read_bytes())
+        results = {result["method"]: result for result in saved["results"]}
+        aris = (short(results[method]["geometry"]["k-means ARI"]) for method in ("OE", "NE"))
+        costs = (
+            " / ".join(short(results[m]["general_quality"]) for m in ("NE", "FE"))
+            if simlex[0] in options
+            else ""
+        )
+        row(
+            name,
+            *(short(results[m]["accuracy"]) for m in METHODS),
+            " → ".join(aris),
+            costs,
+            run.cells[0],
+        )
+
+    for name, keywords in (
+        ("categories", True),
+        ("categories", False),
+        ("sentences", True),
+        ("sentences", False),
+        ("senses", True),
+    ):
+        files = (bench.data / f"labelled/{name}-{part}.csv" for part in ("train", "test"))
+        study(
+            f"{name}, {'with' if keywords else 'no'} keywords",
+            "web",
+            *files,
+            *simlex,
+            *(() if keywords else ["--no-keywords"]),
+        )
+
+    reviews = [bench.data / f"chinese/reviews-{part}.csv.xz" for part in ("train", "test")]
+    bench.vecsmith("train", bench.data / "chinese/news.txt.xz", reviews[0], "-o", "zh", "--force")
+    study("Chinese reviews", "zh", *reviews)
+    study("5,000 long texts, 30 unequal labels", "web", long_documents(bench), None)
+
+
+def long_documents(bench):
+    """Made-up: each label is a run of WordNet's nouns, whose definitions are 3% of its texts."""
+    rng, background = random.Random(0), bench.english.read_text("utf-8")[:20_000_000].split()
+    nouns = [
+        synset.definition for synset in vs.load_wordnet().synsets.values() if synset.pos == "n"
+    ]
+    size = len(nouns) // 30
+    with open(path := bench.work / "long.jsonl", "w", encoding="utf-8") as file:
+        for label in rng.choices(range(30), [1 / (n + 1) for n in range(30)], k=5000):
+            start = rng.randrange(len(background) - 1000)
+            parts = background[start : start + 970] + rng.sample(nouns[label * size :][:size], 3)
+            print(json.dumps({"text": " ".join(parts), "label": label}), file=file)
+    return path
+
+
+def mittens(bench):
+    if not bench.vectors:
+        return
+    heading("Mittens, from web.300d.bin", "Words", "Program", "Seconds", "MB", "Objective", "Speed")
+    bench.vecsmith("convert", bench.vectors / "web.300d.bin", "web", "--force")
+    least = int(vs.prepare(bench.english).counts[4999])
+
+    def ours(*options):
+        run = bench.vecsmith(
+            "refine",
+            "mittens",
+            "web",
+            bench.english,
+            "-o",
+            "ours",
+            "--force",
+            "--threads",
+            bench.threads,
+            *options,
+        )
+        step = bench.load("ours").history[-1]
+        return run, f"{step['words_tuned'] + step['words_added']:,}", f"{step['losses'][-1]:,.0f}"
+
+    bench.warm_up("--method glove")
+    run, words, objective = ours("--min-count", least)
+    peer = timed([sys.executable, __file__, bench.english, least], bench.work)
+    row(
+        words,
+        "mittens, its 100 iterations",
+        *peer.cells,
+        (bench.work / "objective").read_text(),
+        "",
+    )
+    row("", "vecsmith", *run.cells, objective, ratio(peer, run))
+    run, words, objective = ours()
+    row(words, "vecsmith", *run.cells, objective, "")
+
+
+def dense_mittens(text, min_count):
+    """The peer. It has no counter of its own, so it borrows ours."""
+    from mittens.np_mittens import Mittens
+
+    counts, model = (
+        vs.cooccurrences(text, window=10, weighting="harmonic", min_count=min_count),
+        vs.load("web"),
+    )
+    known = {word: model[word] for word in counts.vocab if word in model.vocab}
+    peer = Mittens(n=model.dim, display_progress=0)
+    peer.fit(counts.matrix.toarray(), vocab=list(counts.vocab), initial_embedding_dict=known)
+    with open("objective", "w", encoding="utf-8") as file:
+        file.write(f"{peer.errors[-1]:,.0f}")
+
+
+if __name__ == "__main__":
+    dense_mittens(sys.argv[1], int(sys.argv[2]))

@@ -1,0 +1,1 @@
+"""Labelled texts, and classifying texts by their distance to categories."""

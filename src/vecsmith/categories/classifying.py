@@ -1,0 +1,77 @@
+"""Giving texts the labels of the nearest prototypes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vecsmith.categories.bags import Bags, have_keywords_or_marks
+from vecsmith.categories.nearest import (
+    choose_reading,
+    fit_centroids,
+    label_scores,
+    named_prototypes,
+    prepare_training,
+)
+from vecsmith.categories.rows import Example, Examples
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import Floats
+from vecsmith.core.prototypes import Prototypes
+from vecsmith.errors import DataError, SettingError, warn
+
+_ROWS_AT_ONCE = 5000
+
+
+class Scored(NamedTuple):
+    labels: list[str]
+    scores: Floats  # a row for each text; -inf where a label is no choice
+    directions: Floats
+
+
+def prototypes_for(
+    model: Embeddings,
+    rows: Examples,
+    train: Examples | None,
+    categories: Sequence[str] | None = None,
+) -> Prototypes:
+    """What `rows` are measured against: centroids of `train`, names, or the model's own."""
+    if train is not None and categories is not None:
+        raise SettingError("Give --train or --categories, not both.")
+    if train is not None:
+        training = prepare_training(
+            model, train if have_keywords_or_marks(rows) else train.without_keywords()
+        )
+        return fit_centroids(training, choose_reading(training, seed=1))
+    if categories is not None:
+        return named_prototypes(model, categories)
+    if not model.prototypes:
+        raise DataError(
+            "The model has no categories of its own. Give labelled rows with --train or names "
+            "with --categories, or use a model from refine neural or refine geometric."
+        )
+    if model.prototypes.reading and rows and not have_keywords_or_marks(rows):
+        warn(
+            f"The model was refined with keywords, and {rows.source} has none, so its labels are "
+            "less sure. Add a keyword column, mark keywords *so*, or refine with --no-keywords."
+        )
+    return model.prototypes
+
+
+def score_rows(model: Embeddings, prototypes: Prototypes, rows: Sequence[Example]) -> Scored:
+    labels, bags = (
+        sorted(set(prototypes.labels)),
+        Bags(model, rows, keywords=bool(prototypes.reading)),
+    )
+    directions = bags.directions(prototypes.reading)
+    return Scored(labels, label_scores(prototypes, labels, directions, bags.keys), directions)
+
+
+def rank_labels(
+    model: Embeddings, prototypes: Prototypes, rows: Sequence[Example], top: int
+) -> list[list[tuple[str, float]]]:
+    ranked = []
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        labels, scores, _ = score_rows(model, prototypes, rows[start : start + _ROWS_AT_ONCE])
+        for row, order in zip(scores, np.argsort(-scores, kind="stable")[:, :top], strict=True):
+            ranked.append([(labels[i], float(row[i])) for i in order if np.isfinite(row[i])])
+    return ranked

@@ -1,0 +1,62 @@
+from typing import Annotated
+
+import typer
+
+from vecsmith.categories.rows import read_labelled
+from vecsmith.cli import options
+from vecsmith.cli import table_options as table
+from vecsmith.cli.output import mention, print_json
+from vecsmith.cli.progress import progress_bar
+from vecsmith.formats.loading import load
+from vecsmith.studies import study as studies
+from vecsmith.studies.layout import RESULTS_FILE, prepare_folder
+
+
+def study(
+    model: options.Model,
+    train: Annotated[
+        str, typer.Option(metavar="LABELLED", help="A table of text, label and perhaps keyword.")
+    ],
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", metavar="DIR", help="A folder for the models and pictures."),
+    ],
+    test: Annotated[
+        str | None,
+        typer.Option(metavar="LABELLED", help="Rows to test on.", show_default="30% of --train"),
+    ] = None,
+    similarity: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Ratings on which to show the general cost.")
+    ] = None,
+    seed: options.Seed = 1,
+    text_column: table.TextColumn = None,
+    label_column: table.LabelColumn = None,
+    keyword_column: table.KeywordColumn = None,
+    no_keywords: table.NoKeywords = False,
+    encoding: options.Encoding = None,
+    limit: options.Limit = None,
+    threads: options.Threads = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Refine a model for your categories in three ways, and show what each gained and cost."""
+    reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
+    train_rows = read_labelled(train, label_column=label_column, **reading)
+    test_rows = read_labelled(test, label_column=label_column, **reading) if test else None
+    folder = prepare_folder(output, overwrite=force)
+    with progress_bar() as progress:
+        found = studies.study(
+            load(model, limit=limit),
+            train_rows,
+            test_rows,
+            similarity=similarity,
+            output=folder,
+            seed=seed,
+            threads=threads,
+            progress=progress,
+        )
+    if as_json:
+        print_json(found.to_json())
+    else:
+        print(found)
+    mention(f"The models, their pictures and {RESULTS_FILE} are in {folder}.")

@@ -1,0 +1,37 @@
+"""Finding fonts for users' words, so that no character is drawn as a box."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from matplotlib import font_manager
+from matplotlib.ft2font import FT2Font
+
+from vecsmith.core.display import some_of
+from vecsmith.errors import warn
+
+_USUAL = "DejaVu Sans"
+
+
+def fonts_for(texts: Iterable[str]) -> tuple[list[str], set[str]]:
+    """Font families that together draw the texts, and the characters that no installed font has."""
+    families = [_USUAL]
+    missing = _lacking(font_manager.findfont(_USUAL), {letter for text in texts for letter in text})
+    # The system is asked anew, since Matplotlib's list misses fonts installed after its first run.
+    paths = font_manager.findSystemFonts() if missing else []
+    for path in sorted(paths, key=lambda path: ("Sans" not in path, "Regular" not in path, path)):
+        with suppress(OSError, RuntimeError, ValueError):  # not a font that can be scaled
+            if missing and (rest := _lacking(path, missing)) != missing:
+                font_manager.fontManager.addfont(path)
+                families.append(FT2Font(path).family_name)
+                missing = rest
+    if missing:
+        warn(
+            f"No installed font has {some_of(sorted(missing))}, so the picture shows their codes. "
+            "Install one that does, such as Noto Sans CJK (apt install fonts-noto-cjk)."
+        )
+    return families, missing
+
+
+def _lacking(path: str, letters: set[str]) -> set[str]:
+    font = FT2Font(path)
+    return {letter for letter in letters if not font.get_char_index(ord(letter))}

@@ -1,0 +1,210 @@
+"""NE: the embedding layer of a shallow classifier, trained on labelled texts.
+
+The classifier pools a text's vectors and takes a softmax over their products with one fixed
+direction for each label; those directions are the prototypes. The layer moves along them, by a
+part that is a linear function of a word's own vector, so that unseen words move too, and by a
+part of each seen word's own, which a batch updates only for the words that it holds.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import log_softmax, softmax
+
+from vecsmith.categories.nearest import (
+    Places,
+    Training,
+    choose_reading,
+    fit_centroids,
+    prepare_training,
+)
+from vecsmith.categories.rows import Examples
+from vecsmith.categories.splitting import split_off
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import Floats, frozen, unit
+from vecsmith.core.progress import Listener, Progress
+from vecsmith.core.prototypes import Reading
+from vecsmith.errors import DataError
+from vecsmith.refinement.results import refined, without_subwords
+from vecsmith.refinement.settings import Neural
+
+VALIDATION_SHARE = 0.2
+_BATCH = 32
+_RATE = 0.25
+_PATIENCE = 5
+_LEAST_GAIN = 1e-3  # of validation loss, for an epoch to count as better
+_BIAS_SCALE = 0.3
+_UNVALIDATED_EPOCHS = 20  # when no row can be held out
+
+
+class _Plan(NamedTuple):
+    loudest: float  # directions are turned down to this multiple of the median variance
+    own_rate: float  # of a word's own part, relative to the shared one
+
+
+_PLANS = _Plan(64, 0.2), _Plan(64, 2), _Plan(4, 0.2)  # validation picks one
+
+
+class _Inputs(NamedTuple):
+    """Scaled so that one rate suits any model and any length of text."""
+
+    pooled: Floats  # for each text, the sum of its words' features
+    bags: Any  # and its words' weights, times their rarity
+    rarity: Floats
+    to_features: Floats  # a word's features are (its vector, 1) times this
+    spread: float  # of the texts, in the model's own scale
+
+
+class _Moves(NamedTuple):
+    shared: Floats  # from a word's features to its score for each label
+    own: Floats
+
+
+def refine_neural(
+    model: Embeddings, examples: Examples, settings: Neural, progress: Listener
+) -> Embeddings:
+    if len(examples.labels) > model.dim:
+        raise DataError(
+            f"refine neural needs a dimension for each label, and {model.dim} are too few for "
+            f"{len(examples.labels):,}. Use a larger model, or refine geometric."
+        )
+    base = without_subwords(model)
+    training = prepare_training(base, examples)
+    if reading := choose_reading(training, settings.seed):
+        # The lengths that training gives to words must count, so they start at 1 and stay free.
+        base = Embeddings(base.vocab, frozen(unit(base.vectors)), tokenizer=base.tokenizer)
+        training, reading = (
+            prepare_training(base, training.examples),
+            replace(reading, unit_words=False),
+        )
+
+    inputs = {
+        loudest: _inputs_of(training, reading, loudest) for loudest in {p.loudest for p in _PLANS}
+    }
+    fit, held = split_off(training.examples, VALIDATION_SHARE, np.random.default_rng(settings.seed))
+    loss, accuracy, epochs, plan = min(
+        (
+            *_early_stop(
+                inputs[plan.loudest], training, fit, held, plan.own_rate, settings, progress
+            ),
+            plan,
+        )
+        for plan in _PLANS
+    )
+    chosen, everything = inputs[plan.loudest], np.arange(len(training.targets))
+    *_, moves = islice(_descend(chosen, training, everything, plan.own_rate, settings.seed), epochs)
+
+    centroids = fit_centroids(training, reading)
+    left, _, right = np.linalg.svd(centroids.vectors, full_matrices=False)
+    prototypes = replace(centroids, vectors=left @ right)  # the nearest set at right angles
+    vectors = _moved(base, training, chosen, moves, prototypes.vectors, settings.strength)
+    measured = {"rows": len(everything), "labels": len(training.labels), "epochs": epochs}
+    validated = {"validation_loss": loss, "validation_accuracy": accuracy} if len(held) else {}
+    return refined(
+        model, vectors, settings, measured | plan._asdict() | validated, prototypes=prototypes
+    )
+
+
+def _inputs_of(training: Training, reading: Reading | None, loudest: float) -> _Inputs:
+    weights, vectors = training.bags.weights(reading), training.bags.word_vectors
+    texts_with = np.bincount(weights.indices, minlength=len(vectors))
+    rarity = (np.log((1 + weights.shape[0]) / (1 + texts_with)) + 1).astype(np.float32)
+    bags = weights @ sparse.diags_array(rarity)
+    shrink = sparse.diags_array(1 / np.sqrt(bags.power(2).sum(axis=1)))
+    weights, centre = shrink @ weights, weights.sum(axis=0) @ vectors / weights.sum()
+    sums = weights @ (vectors - centre)
+    variances, axes = np.linalg.eigh(sums.T @ sums / len(sums))
+    variances = np.maximum(variances, 1e-6 * variances[-1] + 1e-30)
+    median = np.median(
+        variances[-min(len(sums) // 2 + 1, len(variances)) :]
+    )  # few texts fill few axes
+    kept = np.minimum(variances, loudest * median)
+    linear = axes * np.sqrt(kept / variances / kept.sum())
+
+    dim = len(linear)
+    to_features = np.zeros((dim + 1, dim + 1), np.float32)
+    to_features[:dim, :dim], to_features[dim, :dim] = linear, -centre @ linear
+    to_features[dim, dim] = _BIAS_SCALE / weights.sum(axis=1).mean()
+    pooled = weights @ (vectors @ to_features[:dim] + to_features[dim])
+    return _Inputs(
+        pooled, (shrink @ bags).tocsr(), rarity, to_features, float(variances.sum()) ** 0.5
+    )
+
+
+def _descend(
+    inputs: _Inputs, training: Training, places: Places, own_rate: float, seed: int
+) -> Iterator[_Moves]:
+    """Stochastic gradient descent on the cross-entropy; yields after each epoch."""
+    rng, labels = np.random.default_rng(seed), len(training.labels)
+    shared = np.zeros((inputs.pooled.shape[1], labels), np.float32)
+    own = np.zeros((len(inputs.rarity), labels), np.float32)
+    batches = []
+    for rows in np.array_split(rng.permutation(places), -(-len(places) // _BATCH)):
+        words = np.unique(inputs.bags[rows].indices)
+        bags = inputs.bags[rows][:, words]
+        batches.append((inputs.pooled[rows], bags, bags.T, words, training.targets[rows]))
+    # A rate that is safe however alike the rows of a batch are.
+    curvature = np.linalg.norm(inputs.pooled[places], 2) ** 2 / len(places) * _BATCH / 2
+    rate = min(_RATE * max(1, labels / 8), 1 / max(curvature, 1e-9) * labels / 2)
+    while True:
+        for pooled, bags, by_word, words, targets in map(
+            batches.__getitem__, rng.permutation(len(batches))
+        ):
+            errors = softmax(pooled @ shared + bags @ own[words], axis=1)
+            errors[np.arange(len(targets)), targets] -= 1
+            shared -= rate * (pooled.T @ errors)
+            own[words] -= _RATE * own_rate * (by_word @ errors)
+        yield _Moves(shared, own)
+
+
+def _early_stop(
+    inputs: _Inputs,
+    training: Training,
+    fit: Places,
+    held: Places,
+    own_rate: float,
+    settings: Neural,
+    progress: Listener,
+) -> tuple[float, float, int]:
+    """The least validation loss, with its accuracy and its epoch."""
+    if not len(held):
+        return 0.0, 0.0, min(_UNVALIDATED_EPOCHS, settings.epochs)
+    pooled, bags, targets = inputs.pooled[held], inputs.bags[held], training.targets[held]
+    best = np.inf, 0.0, 0
+    epochs = islice(_descend(inputs, training, fit, own_rate, settings.seed), settings.epochs)
+    for epoch, moves in enumerate(epochs, 1):
+        scores = log_softmax(pooled @ moves.shared + bags @ moves.own, axis=1)
+        loss = -float(scores[np.arange(len(held)), targets].mean())
+        progress(Progress("Training", epoch, None, "", str(epoch), loss))
+        if loss < best[0] - _LEAST_GAIN:
+            best = loss, float((scores.argmax(axis=1) == targets).mean()), epoch
+        elif epoch >= best[2] + _PATIENCE:
+            break
+    return best
+
+
+def _moved(
+    base: Embeddings,
+    training: Training,
+    inputs: _Inputs,
+    moves: _Moves,
+    axes: Floats,
+    strength: float,
+) -> Floats:
+    """Every word's place along the labels' axes becomes its score for those labels."""
+    vectors = base.vectors
+    to_scores = inputs.to_features @ moves.shared
+    scores = vectors @ to_scores[:-1] + to_scores[-1]
+    rows = np.array([base.row_of(word) for word in training.bags.words])
+    np.add.at(scores, rows, inputs.rarity[:, None] * moves.own)
+
+    # Scores grow until, over the training texts, they spread `strength` times as far as the rest.
+    text_scores = inputs.pooled @ moves.shared + inputs.bags @ moves.own
+    size = strength * inputs.spread / max(float(np.sqrt((text_scores**2).sum(axis=1).mean())), 1e-9)
+    moved = (size * scores - vectors @ axes.T) @ axes
+    moved += vectors
+    return np.asarray(moved, np.float32)

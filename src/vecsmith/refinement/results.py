@@ -1,0 +1,49 @@
+"""Making the model that a refinement returns."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any
+
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import Floats, Matrix, frozen
+from vecsmith.core.prototypes import Prototypes
+from vecsmith.core.vocab import Vocab
+from vecsmith.errors import warn
+from vecsmith.refinement.settings import Refinement
+
+# Where the data came from: paths and whole tables have no place in a model's history.
+_SOURCES = ("wordnet", "labelled", "text")
+
+
+def without_subwords(model: Embeddings) -> Embeddings:
+    return Embeddings(model.vocab, model.matrix, tokenizer=model.tokenizer, norms=model.norms)
+
+
+def refined(
+    model: Embeddings,
+    vectors: Floats | None,
+    settings: Refinement,
+    measured: Mapping[str, Any],
+    *,
+    vocab: Vocab | None = None,
+    prototypes: Prototypes | None = None,
+    is_same_space: bool = False,
+) -> Embeddings:
+    """`vectors` is None if the words stayed. Subwords stay only where the space does."""
+    step = {"step": "refine", "method": settings.name}
+    step |= {f.name: getattr(settings, f.name) for f in fields(settings) if f.name not in _SOURCES}
+    subwords, measured = model.subwords, dict(measured)
+    if subwords and vectors is not None and not is_same_space:
+        warn("The subwords were dropped: they would put unknown words in the unrefined space.")
+        subwords, measured["subwords_dropped"] = None, True
+    if model.prototypes and not prototypes:
+        warn("The model's prototypes were dropped, since the words around them have moved.")
+    matrix: Matrix = model.matrix if vectors is None else frozen(vectors)
+    return Embeddings(
+        vocab or model.vocab,
+        matrix,
+        tokenizer=model.tokenizer,
+        subwords=subwords,
+        prototypes=prototypes,
+        history=[*model.history, step | measured],
+    )

@@ -1,0 +1,1 @@
+"""Comparing the ways to align vectors with categories, on one split."""

@@ -1,0 +1,30 @@
+"""The public entry to a study, which loads the heavy parts only when called."""
+
+from vecsmith.categories.rows import Rows
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.progress import Listener, ignore
+from vecsmith.files.reading import StrPath
+from vecsmith.studies.layout import prepare_folder
+from vecsmith.studies.results import Study
+
+
+def study(
+    vectors: Embeddings,
+    train: Rows,
+    test: Rows | None = None,
+    *,
+    similarity: StrPath | None = None,
+    output: StrPath | None = None,
+    seed: int = 1,
+    threads: int | None = None,
+    progress: Listener = ignore,
+) -> Study:
+    """Compare the original vectors, NE, FE, GE and two bag-of-words baselines on labelled rows.
+
+    Without `test`, 30% of `train` is held out. `similarity` is a file of ratings on which to show
+    the cost in general quality. The folder `output` gets the models, pictures and a JSON file.
+    """
+    from vecsmith.studies.comparing import run_study
+
+    folder = None if output is None else prepare_folder(output, overwrite=True)
+    return run_study(vectors, train, test, similarity, folder, seed, threads, progress)
