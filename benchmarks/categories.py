@@ -60,7 +60,7 @@ def studies(bench):
 
 
 def long_documents(bench):
-    """Made-up: each label is a run of WordNet's nouns, whose definitions are 3% of its texts."""
+    """Made-up: a label is a run of WordNet's nouns, whose definitions are a sixth of its texts."""
     rng, background = random.Random(0), bench.english.read_text("utf-8")[:20_000_000].split()
     nouns = [
         synset.definition for synset in vs.load_wordnet().synsets.values() if synset.pos == "n"
@@ -69,7 +69,7 @@ def long_documents(bench):
     with open(path := bench.work / "long.jsonl", "w", encoding="utf-8") as file:
         for label in rng.choices(range(30), [1 / (n + 1) for n in range(30)], k=5000):
             start = rng.randrange(len(background) - 1000)
-            parts = background[start : start + 970] + rng.sample(nouns[label * size :][:size], 3)
+            parts = background[start : start + 830] + rng.sample(nouns[label * size :][:size], 15)
             print(json.dumps({"text": " ".join(parts), "label": label}), file=file)
     return path
 

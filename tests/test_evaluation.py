@@ -41,6 +41,12 @@ def test_a_bad_rating_names_its_line(line, write):
         read_ratings(write(rating_lines("{},{},{}") + line))
 
 
+@pytest.mark.parametrize("rating", ["", "NaN", "n/a", "#DIV/0!", "about 7"])
+def test_a_bad_first_rating_does_not_pass_for_a_heading(rating, write):
+    with pytest.raises(vs.FormatError, match="line 2"):
+        read_ratings(write(f"a,b,score\ncup,mug,{rating}\n" + rating_lines("{},{},{}")))
+
+
 @pytest.mark.parametrize("title", ["", "My analogies\n", "a b c d\n"])
 @pytest.mark.parametrize("separator", [" ", "\t", ",", ";"])
 def test_analogies_as_people_save_them(title, separator, write):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ from vecsmith.core.stopwords import STOPWORDS
 
 _MARKED = re.compile(r"\*([^*\s](?:[^*\n]{0,80}[^*\s])?)\*")
 _STOPWORDS = STOPWORDS["english"] | STOPWORDS["chinese"]
-_KEYWORD = 0  # in place of a distance
+_COMMON_WORDS = 50  # added to ranks, so that the first few words do not vanish
+_KEYWORD, _STOPWORD = 0, -1  # in place of a distance
 
 
 @cache
@@ -55,6 +57,7 @@ class Bags:
         self._model, self._size = model, len(rows)
         self._columns: dict[str, int] = {}
         self._vectors: list[Floats] = []
+        self._plain_distances: list[int] = []
         self.words: list[str] = []
         self.keys = [""] * len(rows)  # each row's keyword, as `keyword_key` gives it
         words: list[int] = []
@@ -67,7 +70,7 @@ class Bags:
                 found, steps = self._around(row.text, keyword, self.keys[place])
             else:
                 found = self._known(model.tokenize(row.text))
-                steps = [1] * len(found)
+                steps = list(map(self._plain_distances.__getitem__, found))
             words += found
             distances += steps
             sizes.append(len(found))
@@ -79,14 +82,23 @@ class Bags:
         """One row for each of `words`."""
         return np.array(self._vectors, np.float32).reshape(-1, self._model.dim)
 
-    def weights(self, reading: Reading | None) -> Any:
+    @cached_property
+    def _rarity(self) -> NDArray[np.float64]:
+        rows = (self._model.row_of(word) for word in self.words)
+        return np.log([_COMMON_WORDS + (len(self._model) if row is None else row) for row in rows])
+
+    def weights(self, reading: Reading) -> Any:
         """A sparse row for each text. Plain rows hold counts; only their direction matters."""
         texts, words, distances = self._entries
         values = np.ones(len(words), np.float32)
-        if reading is not None:
+        if reading.drop_stopwords:
+            has_content = np.bincount(texts, distances != _STOPWORD, self._size) > 0
+            values[(distances == _STOPWORD) & has_content[texts]] = 0
+        if any(self.keys):
             has_keyword = np.array([bool(key) for key in self.keys])[texts]
             is_context = has_keyword & (distances > 0) & (distances <= reading.window)
             context = np.where(is_context, np.maximum(distances, 1.0) ** -reading.decay, 0)
+            context *= self._rarity[words]
             around = reading.keyword_share * self._unit_total(distances == _KEYWORD, reading)
             around += (1 - reading.keyword_share) * self._unit_total(context, reading)
             values = np.where(has_keyword, around, values).astype(np.float32)
@@ -94,7 +106,7 @@ class Bags:
         matrix.eliminate_zeros()
         return matrix
 
-    def directions(self, reading: Reading | None) -> Floats:
+    def directions(self, reading: Reading) -> Floats:
         """The unit vector of each text; zeros where no word is known."""
         return unit(self.weights(reading) @ self.word_vectors)
 
@@ -115,13 +127,13 @@ class Bags:
         return values
 
     def _known(self, tokens: Sequence[str]) -> list[int]:
-        for token in tokens:
-            if token not in self._columns:
-                vector = self._model.get(token)
-                self._columns[token] = -1 if vector is None else len(self.words)
-                if vector is not None:
-                    self.words.append(token)
-                    self._vectors.append(vector)
+        for token in filterfalse(self._columns.__contains__, tokens):
+            vector = self._model.get(token)
+            self._columns[token] = -1 if vector is None else len(self.words)
+            if vector is not None:
+                self.words.append(token)
+                self._vectors.append(vector)
+                self._plain_distances.append(_STOPWORD if token.lower() in _STOPWORDS else 1)
         return [column for column in map(self._columns.__getitem__, tokens) if column >= 0]
 
     def _around(self, text: str, keyword: str, key: str) -> tuple[list[int], list[int]]:

@@ -49,7 +49,7 @@ def prototypes_for(
             "The model has no categories of its own. Give labelled rows with --train or names "
             "with --categories, or use a model from refine neural or refine geometric."
         )
-    if model.prototypes.reading and rows and not have_keywords_or_marks(rows):
+    if model.prototypes.reading.keywords and rows and not have_keywords_or_marks(rows):
         warn(
             f"The model was refined with keywords, and {rows.source} has none, so its labels are "
             "less sure. Add a keyword column, mark keywords *so*, or refine with --no-keywords."
@@ -60,7 +60,7 @@ def prototypes_for(
 def score_rows(model: Embeddings, prototypes: Prototypes, rows: Sequence[Example]) -> Scored:
     labels, bags = (
         sorted(set(prototypes.labels)),
-        Bags(model, rows, keywords=bool(prototypes.reading)),
+        Bags(model, rows, keywords=prototypes.reading.keywords),
     )
     directions = bags.directions(prototypes.reading)
     return Scored(labels, label_scores(prototypes, labels, directions, bags.keys), directions)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -14,15 +13,13 @@ from vecsmith.categories.splitting import split_off
 from vecsmith.core.display import counted, some_of
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, row_blocks, unit
-from vecsmith.core.prototypes import WHOLE_TEXT, Prototypes, Reading
+from vecsmith.core.prototypes import Prototypes, Reading
 from vecsmith.errors import DataError, warn
 
 Places = NDArray[np.intp]
-READINGS = [
-    Reading(share, window, decay)
-    for share, (window, decay) in product(
-        (0.15, 0.3, 0.5, 0.7, 0.9), ((WHOLE_TEXT, 1), (10, 0.5), (4, 0))
-    )
+PLAIN_READINGS = [Reading(), Reading(drop_stopwords=False)]
+KEYWORD_READINGS = [
+    Reading(keywords=True, keyword_share=share) for share in (0.15, 0.4, 0.65, 0.85)
 ]
 VALIDATION_SHARE = 0.4
 _ROWS_TO_VALIDATE_ON = 1500  # small sets are split several times, to steady the choice
@@ -64,7 +61,7 @@ def prepare_training(model: Embeddings, examples: Examples) -> Training:
             "or more. Check --label-column."
         )
     bags = Bags(model, examples, keywords=examples.have_keywords)
-    is_known = bags.directions(Reading() if examples.have_keywords else None).any(axis=1)
+    is_known = bags.directions(Reading()).any(axis=1)
     if not is_known.all():
         unknown, known = np.flatnonzero(~is_known), examples.pick(np.flatnonzero(is_known))
         if lost := sorted(set(labels) - set(known.labels)):
@@ -95,7 +92,7 @@ def label_scores(
             if votes := min(prototypes.votes, len(rows)):
                 nearest = np.partition(cosines[:, rows], -votes, axis=1)[:, -votes:]
                 scores[block, column] = nearest.mean(axis=1)
-    if prototypes.reading and prototypes.reading.own_labels:
+    if prototypes.reading.own_labels:
         keep_own_labels(scores, prototypes.seen, labels, keys)
     scores[~directions.any(axis=1)] = -np.inf
     return scores
@@ -123,7 +120,7 @@ def ranks_of(scores: Floats, targets: Places) -> Places:
 
 
 def centroids_of(
-    training: Training, directions: Floats, places: Places, reading: Reading | None
+    training: Training, directions: Floats, places: Places, reading: Reading
 ) -> Prototypes:
     sums = np.zeros((len(training.labels), directions.shape[1]), np.float32)
     np.add.at(sums, training.targets[places], directions[places])
@@ -131,14 +128,12 @@ def centroids_of(
     return Prototypes(tuple(training.labels), keywords, unit(sums), reading, training.seen(places))
 
 
-def choose_reading(training: Training, seed: int) -> Reading | None:
-    """The one under which centroids do best on held-out training rows; None without keywords."""
-    if not training.examples.have_keywords:
-        return None
-    splits, right = training.splits(seed), {}
-    for weighing in READINGS:
+def choose_reading(training: Training, seed: int) -> Reading:
+    """The one under which centroids do best on held-out training rows."""
+    splits, right, keywords = training.splits(seed), {}, training.examples.have_keywords
+    for weighing in KEYWORD_READINGS if keywords else PLAIN_READINGS:
         directions = training.bags.directions(weighing)
-        for reading in (weighing, replace(weighing, own_labels=False)):
+        for reading in [weighing, replace(weighing, own_labels=False)][: 1 + keywords]:
             right[reading] = sum(
                 (
                     training.ranks(
@@ -151,7 +146,7 @@ def choose_reading(training: Training, seed: int) -> Reading | None:
     return max(right, key=right.__getitem__)
 
 
-def fit_centroids(training: Training, reading: Reading | None) -> Prototypes:
+def fit_centroids(training: Training, reading: Reading) -> Prototypes:
     everything = np.arange(len(training.targets))
     return centroids_of(training, training.bags.directions(reading), everything, reading)
 

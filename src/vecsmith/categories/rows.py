@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from vecsmith.core.display import counted, some_of
+from vecsmith.core.splitting import respell
 from vecsmith.errors import DataError, FormatError, warn
 from vecsmith.files.reading import StrPath, read_lines
 from vecsmith.files.tables import is_table, read_table
@@ -87,9 +88,22 @@ def read_labelled(
         rows = counted(len(unlabelled), "row")
         warn(f"Left out {rows} with no label: {examples.where(unlabelled)}.")
     examples = examples.pick(place for place, row in enumerate(examples) if row.label)
+    _note_alike_labels(examples)
     if not examples:
         raise DataError(f"There is no labelled row in {examples.source}.")
     return examples if keywords else examples.without_keywords()
+
+
+def _note_alike_labels(examples: Examples) -> None:
+    """They may be typing slips, or grades such as "A" and "a": only the user knows."""
+    spellings: dict[str, list[str]] = {}
+    for label in examples.labels:
+        spellings.setdefault(" ".join(respell(label).casefold().split()).rstrip(".。"), []).append(
+            label
+        )
+    for alike in spellings.values():
+        if len(alike) > 1:
+            warn(f"{examples.source} has the labels {some_of(alike)}, which count as different.")
 
 
 def read_unlabelled(

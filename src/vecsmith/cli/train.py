@@ -33,7 +33,10 @@ def _setting(name: str, text: str, metavar: str | None = None, shown: str | None
 def train(
     texts: text.Texts,
     output: options.Output,
-    method: Annotated[MethodName, typer.Option(rich_help_panel="Training")] = "skipgram",
+    method: Annotated[
+        MethodName,
+        typer.Option(metavar="NAME", help=f"{', '.join(METHODS)}.", rich_help_panel="Training"),
+    ] = "skipgram",
     loss: Annotated[
         Loss | None, _setting("loss", "Negative sampling, hierarchical softmax or NCE.")
     ] = None,

@@ -113,6 +113,8 @@ class Embeddings:
     def tokenize(self, text: str) -> list[str]:
         """`text` cut like the training text. A phrase too rare to have a row stays in parts."""
         tokens = self.tokenizer(text)
+        if not (self.tokenizer.phrases or self.tokenizer.user_words):
+            return tokens
         return [word for token in tokens for word in ([token] if token in self else token.split())]
 
     def query_words(self, text: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Points that stand for categories, which a refined model carries for classifying."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,18 +13,23 @@ WHOLE_TEXT = 1_000_000  # as a window
 
 @dataclass(frozen=True)
 class Reading:
-    """How a text that comes with a keyword becomes a vector, and which labels it may get.
+    """How a text becomes a vector, and which labels it may get.
 
+    drop_stopwords: leave function words out of a plain mean, unless the text has no others.
+    keywords: read a text that has a keyword around it, as the remaining settings say.
     keyword_share: the keyword's part of the vector; the context has the rest.
     window: the context is this many words on each side, stop words aside.
-    decay: a context word weighs 1 / distance**decay.
+    decay: a context word weighs 1 / distance**decay, times the logarithm of its rank in the
+        model, since rarer words say more.
     own_labels: a keyword that training saw can only have the labels that it had there.
     unit_words: words count by their direction alone.
     """
 
+    drop_stopwords: bool = True
+    keywords: bool = False
     keyword_share: float = 0.3
     window: int = WHOLE_TEXT
-    decay: float = 1.0
+    decay: float = 0.75
     own_labels: bool = True
     unit_words: bool = True
 
@@ -38,14 +43,14 @@ class Reading:
 class Prototypes:
     """Row i of `vectors` stands for labels[i], as used with keywords[i] or, for "", with any.
 
-    A label's score is the mean cosine of its `votes` nearest prototypes. `reading` is None if
-    they were fitted without keywords; `seen` lists the (keyword, label) pairs of the training rows.
+    A label's score is the mean cosine of its `votes` nearest prototypes. `seen` lists the
+    (keyword, label) pairs of the training rows.
     """
 
     labels: tuple[str, ...]
     keywords: tuple[str, ...]
     vectors: Floats
-    reading: Reading | None = None
+    reading: Reading = field(default_factory=Reading)
     seen: tuple[tuple[str, str], ...] = ()
     votes: int = 1
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, fields
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
+from itertools import chain
 from typing import Any, Literal, get_args
 
 from vecsmith.core.checks import require_choice
@@ -14,6 +15,7 @@ from vecsmith.core.terms import Terms
 from vecsmith.errors import SettingError
 
 Split = Literal["words", "whitespace"]
+_PIECES_REMEMBERED = 1 << 17
 _LANGUAGE_CODES = {"english": "en"}
 
 
@@ -60,8 +62,8 @@ class Tokenizer:
     def __call__(self, text: str) -> list[str]:
         tokens = []
         for line in re.split("[\r\n]", self.protect(text)):
-            cut = [token for piece in line.split() for token in self.cut(piece)]
-            tokens += self._join_phrases(cut)
+            cuts = map(self._cut_remembered, line.split())
+            tokens += self._join_phrases(list(chain.from_iterable(cuts)))
         return tokens
 
     def __getstate__(self) -> dict[str, Any]:
@@ -126,6 +128,10 @@ class Tokenizer:
 
         # Lemmas come capitalised where the dictionary has them so.
         return self.normalise(simplemma.lemmatize(token, self.lemmatize or "")) if token else token
+
+    @cached_property
+    def _cut_remembered(self) -> Callable[[str], list[str]]:
+        return lru_cache(_PIECES_REMEMBERED)(self.cut)
 
     @cached_property
     def _only_splits(self) -> bool:

@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from vecsmith.core.splitting import respell
 from vecsmith.errors import FormatError
 from vecsmith.files.reading import StrPath, read_lines
 from vecsmith.files.tables import SEPARATORS, split_line
 from vecsmith.files.workbooks import is_workbook, read_first_sheet
 
 _RATING = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_NO_RATING = re.compile(r"(?i)|nan?|n/a|null|none|[-+]?inf(inity)?|#.*|[^a-z\u0100-\uffff]+")
 _MOST_TITLE_ROWS = 20
 _SAMPLE_ROWS = 500
 
@@ -73,6 +75,7 @@ def read_ratings(path: StrPath, encoding: str | None = None) -> list[RatedPair]:
     pairs: list[RatedPair] = []
     for place, (number, cells) in enumerate(rows):
         first, second, rating = (cells[i] if i < len(cells) else "" for i in columns)
+        rating = respell(rating)
         value = float(rating.replace(",", ".")) if _RATING.fullmatch(rating) else math.nan
         # In a file with commas between cells, "7,35" is two cells and must not pass for 7.
         is_split = (
@@ -80,11 +83,23 @@ def read_ratings(path: StrPath, encoding: str | None = None) -> list[RatedPair]:
         )
         if first and second and math.isfinite(value) and not is_split:
             pairs.append(RatedPair(first, second, value))
-        elif pairs or place >= _MOST_TITLE_ROWS:
+        elif pairs or place >= _MOST_TITLE_ROWS or _is_broken_pair(cells, columns, rows[:place]):
             raise FormatError(
                 f"{path}, line {number}: expected two words and a rating, not {cells!r:.200}."
             )
     return pairs
+
+
+def _is_broken_pair(cells: list[str], columns: Sequence[int], above: Rows) -> bool:
+    """Whether a row before the first good one is a pair with a bad rating, not a heading."""
+    if len(cells) <= max(columns) or not (cells[columns[0]] and cells[columns[1]]):
+        return False
+    rating = cells[columns[2]]
+    is_under_headings = any(
+        len(row) == len(cells) and all(row[i] for i in columns) for _, row in above
+    )
+    has_digits = any(map(str.isdigit, rating))
+    return bool(_NO_RATING.fullmatch(rating)) or (has_digits and is_under_headings)
 
 
 def read_analogies(path: StrPath, encoding: str | None = None) -> list[Analogy]:

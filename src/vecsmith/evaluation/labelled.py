@@ -74,7 +74,10 @@ def clustering(points: Any, labels: Sequence[str]) -> dict[str, float | None]:
     if not 1 < len(set(labels)) < len(labels):
         return dict.fromkeys(names)
     points, groups = _sampled(points, labels)
-    search = KMeans(groups.max() + 1, n_init=3 if sparse.issparse(points) else 10, random_state=0)
+    search = KMeans(groups.max() + 1, n_init=10, random_state=0)
+    if sparse.issparse(points):  # whose centres are as long as the vocabulary
+        points = points[:, np.unique(points.indices)]
+        search.set_params(n_init=2, max_iter=30)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # repeated points
         clusters = search.fit_predict(points)
     purity = metrics.cluster.contingency_matrix(groups, clusters).max(axis=0).sum() / len(groups)
@@ -100,7 +103,7 @@ def _outcome(model: Embeddings, examples: Examples, train: Examples | None) -> t
     note_unseen_labels(prototypes.labels, examples)
     how = "by its prototypes" if train is None else f"by the centroids of {Path(train.source).name}"
     return judge(model, prototypes, examples), how + (
-        ", with keywords" if prototypes.reading else ""
+        ", with keywords" if prototypes.reading.keywords else ""
     )
 
 

@@ -13,7 +13,7 @@ from vecsmith.categories.rows import Examples
 from vecsmith.core.display import counted, some_of
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import divide_or_zero, unit
-from vecsmith.core.prototypes import Prototypes
+from vecsmith.core.prototypes import Prototypes, Reading
 from vecsmith.errors import warn
 
 
@@ -55,7 +55,10 @@ def note_unseen_labels(known: Sequence[str], examples: Examples) -> None:
 
 def leave_one_out(model: Embeddings, examples: Examples) -> Outcome:
     """Each text against the centroids of all others, less its own copies. Keywords are unused."""
-    labels, directions = examples.labels, Bags(model, examples, keywords=False).directions(None)
+    labels, directions = (
+        examples.labels,
+        Bags(model, examples, keywords=False).directions(Reading()),
+    )
     targets = np.searchsorted(np.array(labels, object), [row.label for row in examples])
     sums = np.zeros((len(labels), model.dim), np.float32)
     np.add.at(sums, targets, directions)

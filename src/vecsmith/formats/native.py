@@ -37,7 +37,7 @@ def write_native(model: Embeddings, path: StrPath) -> None:
         if subwords.kept is not None:
             arrays["subwords.kept"] = subwords.kept
     if prototypes := model.prototypes:
-        reading = prototypes.reading and asdict(prototypes.reading)
+        reading = asdict(prototypes.reading)
         manifest["prototypes"] = {"reading": reading, "votes": prototypes.votes}
         arrays["prototypes"] = prototypes.vectors
         arrays |= pack_strings("prototypes.labels", prototypes.labels)
@@ -73,7 +73,7 @@ def _unpack_prototypes(arrays: Arrays, settings: dict[str, Any] | None) -> Proto
         tuple(unpack_strings(f"prototypes.{part}", arrays))
         for part in ("labels", "keywords", "seen")
     )
-    reading = settings["reading"] and Reading(**settings["reading"])
+    reading = Reading(**settings["reading"])
     pairs = tuple(zip(seen[::2], seen[1::2], strict=True))
     return Prototypes(labels, keywords, arrays["prototypes"], reading, pairs, settings["votes"])
 

@@ -4,12 +4,13 @@ The words stay where they are. Without keywords, each category gets several prot
 """
 
 from dataclasses import asdict, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from vecsmith.categories.nearest import (
-    READINGS,
+    KEYWORD_READINGS,
     Places,
     Training,
     choose_reading,
@@ -20,7 +21,7 @@ from vecsmith.categories.rows import Examples
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, unit
 from vecsmith.core.progress import Listener, Progress
-from vecsmith.core.prototypes import Prototypes, Reading
+from vecsmith.core.prototypes import WHOLE_TEXT, Prototypes, Reading
 from vecsmith.core.workers import Workers
 from vecsmith.kernels.prototypes import pull_and_push
 from vecsmith.refinement.results import refined
@@ -30,10 +31,12 @@ from vecsmith.training.weights import aligned_zeros, row_floats
 _STEPS_AT_ONCE = 10**9  # floats of prototypes times examples: about a tenth of a second
 _SEARCH_WORK = 5 * 10**9  # in the same unit, for one epoch of one trial
 _CLUSTERING_ROUNDS = 4
+_FINAL_RUNS = 8
+_LUCK = 0.5  # standard errors
 
 
 class Trial(NamedTuple):
-    reading: Reading | None
+    reading: Reading
     pull: float  # alpha
     push: float  # beta
     epochs: int
@@ -46,7 +49,7 @@ def refine_geometric(
 ) -> Embeddings:
     training = prepare_training(model, examples)
     fitter, rng = _Fitter(model, training, settings.seed), np.random.default_rng(settings.seed)
-    usual = Trial(choose_reading(training, settings.seed), 0.15, 0.03, 4, 3, 4)
+    usual = Trial(choose_reading(training, settings.seed), 0.12, 0.025, 4, 3, 4)
     trials = [usual, *(_draw_trial(usual.reading, rng) for _ in range(settings.trials - 1))]
     # Many keywords make a trial quadratic, so a large set is searched on a sample of its rows.
     rows = max(1000, _SEARCH_WORK // (model.dim * max(1, len(set(training.bags.keys)))))
@@ -55,8 +58,10 @@ def refine_geometric(
         for fit, judge in training.splits(settings.seed)
     ]
 
+    directions_under = lru_cache(4)(training.bags.directions)
+
     def accuracy_of(trial: Trial) -> float:
-        directions = training.bags.directions(trial.reading)
+        directions = directions_under(trial.reading)
         ranks = np.concatenate(
             [
                 training.ranks(fitter.fit(trial, directions, fit), directions, judge)
@@ -69,29 +74,39 @@ def refine_geometric(
     for accuracy in workers.map(accuracy_of, trials):
         accuracies.append(accuracy)
         progress(Progress("Searching", len(accuracies), len(trials), ""))
-    best = trials[int(np.argmax(accuracies))]
+    # The best of many trials is partly luck, so it must beat the usual settings by a margin.
+    place = int(np.argmax(accuracies))
+    margin = _LUCK * np.sqrt(accuracies[0] * (1 - accuracies[0]) / len(training.targets))
+    place = place if accuracies[place] > accuracies[0] + margin else 0
+    best = trials[place]
     everything = np.arange(len(training.targets))
-    prototypes = fitter.fit(best, training.bags.directions(best.reading), everything)
+    prototypes = fitter.fit(best, directions_under(best.reading), everything, _FINAL_RUNS)
 
     measured = {
         "rows": len(everything),
         "labels": len(training.labels),
         "prototypes": len(prototypes),
     }
-    chosen = best._asdict() | {"reading": best.reading and asdict(best.reading)}
-    validated = {"validation_accuracy": max(accuracies)} if len(splits[0][1]) else {}
+    chosen = best._asdict() | {"reading": asdict(best.reading)}
+    validated = {"validation_accuracy": accuracies[place]} if len(splits[0][1]) else {}
     return refined(model, None, settings, measured | chosen | validated, prototypes=prototypes)
 
 
-def _draw_trial(usual: Reading | None, rng: np.random.Generator) -> Trial:
+def _draw_trial(usual: Reading, rng: np.random.Generator) -> Trial:
     """Half of the trials keep the reading that suits centroids."""
     reading = usual
-    if usual and rng.random() < 0.5:
-        reading = replace(READINGS[rng.integers(len(READINGS))], own_labels=usual.own_labels)
+    if usual.keywords and rng.random() < 0.5:
+        share = rng.choice([other.keyword_share for other in KEYWORD_READINGS])
+        window, decay = rng.choice([4, 10, WHOLE_TEXT]), rng.uniform(0.25, 1)
+        reading = replace(usual, keyword_share=float(share), window=int(window), decay=decay)
     pull = float(
-        np.exp(rng.uniform(np.log(0.05 if usual else 0.005), np.log(0.4 if usual else 0.1)))
+        np.exp(
+            rng.uniform(
+                np.log(0.05 if usual.keywords else 0.005), np.log(0.4 if usual.keywords else 0.1)
+            )
+        )
     )
-    push = pull * rng.uniform(0.05, 0.4 if usual else 1)
+    push = pull * rng.uniform(0.05, 0.4 if usual.keywords else 1)
     epochs, votes, per_label = (
         rng.integers(2, 9),
         rng.choice([1, 3, 5]),
@@ -114,7 +129,8 @@ class _Fitter:
         )
         self._label_vectors = name_vectors(model, training.labels)
 
-    def fit(self, trial: Trial, directions: Floats, places: Places) -> Prototypes:
+    def fit(self, trial: Trial, directions: Floats, places: Places, runs: int = 1) -> Prototypes:
+        """The mean of several runs depends less on which examples happened to come last."""
         training, rng = self._training, np.random.default_rng(self._seed)
         contexts, targets = directions[places], training.targets[places]
         keys, parts = self._key_places[places], np.zeros(len(places), np.intp)
@@ -133,16 +149,22 @@ class _Fitter:
             self._keyword_vectors[keywords],
         )
         has_both = label_vectors.any(axis=1) & keyword_vectors.any(axis=1)
-        vectors = _padded(unit(np.where(has_both[:, None], label_vectors + keyword_vectors, means)))
+        start = unit(np.where(has_both[:, None], label_vectors + keyword_vectors, means))
 
         padded, scratch = _padded(contexts), np.empty(len(kinds), np.float32)
-        order = np.concatenate([rng.permutation(len(places)) for _ in range(trial.epochs)])
-        for part in np.array_split(order, 1 + len(order) * vectors.size // _STEPS_AT_ONCE):
-            pull_and_push(vectors, labels, padded, owners, part, trial.pull, trial.push, scratch)
+        sums = np.zeros_like(start)
+        for _ in range(runs):
+            vectors = _padded(start)
+            order = np.concatenate([rng.permutation(len(places)) for _ in range(trial.epochs)])
+            for part in np.array_split(order, 1 + len(order) * vectors.size // _STEPS_AT_ONCE):
+                pull_and_push(
+                    vectors, labels, padded, owners, part, trial.pull, trial.push, scratch
+                )
+            sums += vectors[:, : start.shape[1]]
         return Prototypes(
             tuple(training.labels[label] for label in labels),
             tuple(self._keys[keywords]),
-            np.ascontiguousarray(vectors[:, : contexts.shape[1]]),
+            unit(sums),
             trial.reading,
             training.seen(places),
             trial.votes,

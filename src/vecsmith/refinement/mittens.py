@@ -23,11 +23,10 @@ from vecsmith.errors import DataError
 from vecsmith.refinement.results import refined
 from vecsmith.refinement.settings import Mittens
 from vecsmith.training import glove
-from vecsmith.training.chunks import default_epochs
 from vecsmith.training.outcome import require_converging
 from vecsmith.training.weights import used_floats
 
-_BIAS_EPOCHS = 2
+_USUAL_STEPS = 5 * 10**7  # so that a small text gets many epochs, and a large one few
 
 
 class Fitted(NamedTuple):
@@ -99,12 +98,11 @@ def fit_mittens(
         side[known, :dim] = anchors / 2
     # A step of lr * |c|**2 past 1 would overshoot, which models with long vectors would take.
     lr = min(settings.lr, 4 / max(float(np.quantile((anchors**2).sum(axis=1), 0.99)), 1e-9))
-    epochs = settings.epochs or default_epochs(corpus.tokens)
+    epochs = settings.epochs or int(np.clip(_USUAL_STEPS // len(blocks.pairs), 5, 100))
 
     # The biases go first, or the vectors would be bent to make up for them.
     blocks = blocks._replace(untrained_loss=np.inf)
-    for _ in range(_BIAS_EPOCHS):
-        start = glove.run_epoch(weights, blocks, 0, rng, workers, progress, 0, epochs)
+    start = glove.run_epoch(weights, blocks, 0, rng, workers, progress, 0, epochs)
     blocks = blocks._replace(untrained_loss=max(start, 1e-3))
 
     losses = []

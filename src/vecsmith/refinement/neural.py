@@ -44,9 +44,11 @@ _UNVALIDATED_EPOCHS = 20  # when no row can be held out
 class _Plan(NamedTuple):
     loudest: float  # directions are turned down to this multiple of the median variance
     own_rate: float  # of a word's own part, relative to the shared one
+    drop_stopwords: bool
 
 
-_PLANS = _Plan(64, 0.2), _Plan(64, 2), _Plan(4, 0.2)  # validation picks one
+# Validation picks one.
+_PLANS = _Plan(64, 0.2, True), _Plan(4, 0.2, True), _Plan(64, 2, False), _Plan(64, 40, True)
 
 
 class _Inputs(NamedTuple):
@@ -74,7 +76,7 @@ def refine_neural(
         )
     base = without_subwords(model)
     training = prepare_training(base, examples)
-    if reading := choose_reading(training, settings.seed):
+    if (reading := choose_reading(training, settings.seed)).keywords:
         # The lengths that training gives to words must count, so they start at 1 and stay free.
         base = Embeddings(base.vocab, frozen(unit(base.vectors)), tokenizer=base.tokenizer)
         training, reading = (
@@ -82,23 +84,19 @@ def refine_neural(
             replace(reading, unit_words=False),
         )
 
-    inputs = {
-        loudest: _inputs_of(training, reading, loudest) for loudest in {p.loudest for p in _PLANS}
-    }
+    inputs = {plan: _inputs_of(training, reading, plan) for plan in _PLANS}
     fit, held = split_off(training.examples, VALIDATION_SHARE, np.random.default_rng(settings.seed))
     loss, accuracy, epochs, plan = min(
         (
-            *_early_stop(
-                inputs[plan.loudest], training, fit, held, plan.own_rate, settings, progress
-            ),
+            *_early_stop(inputs[plan], training, fit, held, plan.own_rate, settings, progress),
             plan,
         )
         for plan in _PLANS
     )
-    chosen, everything = inputs[plan.loudest], np.arange(len(training.targets))
+    chosen, everything = inputs[plan], np.arange(len(training.targets))
     *_, moves = islice(_descend(chosen, training, everything, plan.own_rate, settings.seed), epochs)
 
-    centroids = fit_centroids(training, reading)
+    centroids = fit_centroids(training, replace(reading, drop_stopwords=plan.drop_stopwords))
     left, _, right = np.linalg.svd(centroids.vectors, full_matrices=False)
     prototypes = replace(centroids, vectors=left @ right)  # the nearest set at right angles
     vectors = _moved(base, training, chosen, moves, prototypes.vectors, settings.strength)
@@ -109,8 +107,9 @@ def refine_neural(
     )
 
 
-def _inputs_of(training: Training, reading: Reading | None, loudest: float) -> _Inputs:
-    weights, vectors = training.bags.weights(reading), training.bags.word_vectors
+def _inputs_of(training: Training, reading: Reading, plan: _Plan) -> _Inputs:
+    weights = training.bags.weights(replace(reading, drop_stopwords=plan.drop_stopwords))
+    vectors = training.bags.word_vectors
     texts_with = np.bincount(weights.indices, minlength=len(vectors))
     rarity = (np.log((1 + weights.shape[0]) / (1 + texts_with)) + 1).astype(np.float32)
     bags = weights @ sparse.diags_array(rarity)
@@ -122,7 +121,7 @@ def _inputs_of(training: Training, reading: Reading | None, loudest: float) -> _
     median = np.median(
         variances[-min(len(sums) // 2 + 1, len(variances)) :]
     )  # few texts fill few axes
-    kept = np.minimum(variances, loudest * median)
+    kept = np.minimum(variances, plan.loudest * median)
     linear = axes * np.sqrt(kept / variances / kept.sum())
 
     dim = len(linear)
@@ -149,15 +148,17 @@ def _descend(
         batches.append((inputs.pooled[rows], bags, bags.T, words, training.targets[rows]))
     # A rate that is safe however alike the rows of a batch are.
     curvature = np.linalg.norm(inputs.pooled[places], 2) ** 2 / len(places) * _BATCH / 2
-    rate = min(_RATE * max(1, labels / 8), 1 / max(curvature, 1e-9) * labels / 2)
+    rate = _RATE * max(1, labels / 8)
+    own_step = rate * min(own_rate, 2)
+    shared_step = min(own_step / own_rate, labels / 2 / max(curvature, 1e-9))
     while True:
         for pooled, bags, by_word, words, targets in map(
             batches.__getitem__, rng.permutation(len(batches))
         ):
             errors = softmax(pooled @ shared + bags @ own[words], axis=1)
             errors[np.arange(len(targets)), targets] -= 1
-            shared -= rate * (pooled.T @ errors)
-            own[words] -= _RATE * own_rate * (by_word @ errors)
+            shared -= shared_step * (pooled.T @ errors)
+            own[words] -= own_step * (by_word @ errors)
         yield _Moves(shared, own)
 
 

@@ -18,10 +18,10 @@ from vecsmith.evaluation.outcomes import Outcome, outcome_of
 
 
 def bag_of_words(
-    model: Embeddings, training: Training, test: Examples, reading: Reading | None, *, tfidf: bool
+    model: Embeddings, training: Training, test: Examples, reading: Reading, *, tfidf: bool
 ) -> Outcome:
     """It sees what the vectors see: the same tokens, the keyword, and the same candidate labels."""
-    test_keys = Bags(model, test, keywords=bool(reading)).keys
+    test_keys = Bags(model, test, keywords=reading.keywords).keys
 
     def tokens_of(examples: Examples, keys: Sequence[str]) -> list[list[str]]:
         rows = zip(examples, keys, strict=True)
@@ -34,11 +34,11 @@ def bag_of_words(
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
-        machine = LinearSVC(random_state=0).fit(seen, training.targets)
+        machine = LinearSVC(tol=1e-2, random_state=0).fit(seen, training.targets)
     points: Any = features.transform(tokens_of(test, test_keys))
     scores = machine.decision_function(points)
     scores = np.stack([-scores, scores], axis=1) if scores.ndim == 1 else scores
-    if reading and reading.own_labels:
+    if reading.own_labels:
         keep_own_labels(
             scores, training.seen(range(len(training.targets))), training.labels, test_keys
         )

@@ -93,7 +93,7 @@ def run_study(
         _result(name, outcomes, test_rows, general.get(name), seconds[name], seed)
         for name in outcomes
     )
-    chosen = {"seed": seed, "reading": reading and asdict(reading)}
+    chosen = {"seed": seed, "reading": asdict(reading)}
     chosen |= {name: models[name].history[-1] for name in REFINED if name in models}
     found = Study(results, len(rows), len(test_rows), measure, chosen, skipped, models)
     if folder:
@@ -169,12 +169,10 @@ def _write(found: Study, outcomes: dict[str, Outcome], test: Examples, folder: P
         if name != ORIGINAL:
             api.save(model, model_file(folder, name))
         outcome = outcomes[name]
-        points, labels = labelled.spread_points(outcome, truth, np.flatnonzero(outcome.is_known))
-        shown = (
-            "prototypes"
-            if outcome.prototypes and points is outcome.prototypes.vectors
-            else "test texts"
-        )
+        known = np.flatnonzero(outcome.is_known)
+        points, labels, shown = outcome.points[known], [truth[row] for row in known], "test texts"
+        if name == "GE" and (prototypes := model.prototypes):
+            points, labels, shown = prototypes.vectors, list(prototypes.labels), "prototypes"
         title = f"{TITLES[name]}: {len(labels):,} {shown}, accuracy {found[name].accuracy:.3f}"
         save_figure(draw_projection(points, labels, all_labels, title), picture_file(folder, name))
     for name in found.skipped:  # an earlier study's files must not pass for this one's
