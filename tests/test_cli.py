@@ -57,6 +57,17 @@ def test_text_options_reach_the_model(cli, write):
     assert cli("info", "m", "--phrases").out.startswith("new york\t0.9")
 
 
+def test_fasttext_keeps_its_subwords_in_a_bin_file(cli, write, topics):
+    text = write("\n".join(topics.lines[:300]))
+    assert cli("train", text, "-o", "m.bin", "--method", "fasttext", "--buckets", 999, *QUICK) == (
+        0,
+        "",
+        "",
+    )
+    assert "n-grams" in cli("similar", "m.bin", "a1x").err
+    assert "no use for --x-max" in cli("train", text, "-o", "m", "--x-max", 5).err
+
+
 def test_queries(cli, model):
     assert (
         cli("similar", model, "king", "woman", "--minus", "man", "--top", 1).out

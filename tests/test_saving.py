@@ -128,6 +128,12 @@ def test_files_of_version_1_open():
     assert model.tokenize("The Green Tea, C++") == ["green tea", "c++"]
     assert model["unseen"].tolist() == [3, 4]
     assert model.history == [{"step": "train", "dim": 2}]
+    assert model.prototypes.names == ["pot (drink)", "(other)"]
+    assert (model.prototypes.reading.window, model.prototypes.votes) == (7, 2)
+    assert vs.classify(model, [("green tea", "pot"), ("绿茶", "cup")]) == ["drink", "other"]
+    for kind in ("int8", "pq"):
+        small = vs.load(DATA / f"model-v1-{kind}.safetensors")
+        np.testing.assert_allclose(small.vectors, model.vectors, atol=0.01)
     assert lines_of(corpus) == [["the", "tea"], ["绿茶", "tea"]]
 
 

@@ -11,7 +11,8 @@ from vecsmith.cli import text_options as text
 from vecsmith.cli.output import mention
 from vecsmith.cli.progress import progress_bar
 from vecsmith.errors import SettingError
-from vecsmith.formats.saving import check_words, format_for
+from vecsmith.formats.saving import format_for
+from vecsmith.formats.spelling import spell_for
 from vecsmith.training.settings import METHODS, Architecture, Loss, Method
 
 MethodName = Literal["skipgram", "cbow", "fasttext", "glove", "ppmi-svd"]
@@ -99,6 +100,9 @@ def train(
         buckets=buckets,
     )
     options.refuse_to_replace(output, texts)
+    # Of the two formats that end in .bin, only fastText's own keeps what it learned.
+    is_fasttext_file = method == "fasttext" and format_for(output) == "word2vec-binary"
+    kind = format_for(output, "fasttext" if is_fasttext_file else None)
     options.check_model_output(output, force)
     with progress_bar() as progress:
         corpus = api.prepare(
@@ -113,10 +117,11 @@ def train(
             threads=threads,
             progress=progress,
         )
-        if format_for(output) != "native":
-            check_words(corpus.frequent_words(settings.min_count), corpus.tokenizer, output)
+        if kind != "native":
+            # Fails now if the format cannot hold these words.
+            spell_for(kind, corpus.frequent_words(settings.min_count).words, corpus.tokenizer)
         model = api.train(corpus, settings, threads=threads, progress=progress)
-        api.save(model, output)
+        api.save(model, output, kind)
     mention(
         f"Saved {output}: {len(model):,} words in {model.dim:,} dimensions, "
         f"from {corpus.tokens:,} tokens in {monotonic() - start:.1f} s."

@@ -6,8 +6,6 @@ from typing import Literal, get_args
 from vecsmith.core.checks import require_choice
 from vecsmith.core.display import counted
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.tokenizer import Tokenizer
-from vecsmith.core.vocab import Vocab
 from vecsmith.errors import SettingError, warn
 from vecsmith.files.reading import StrPath
 from vecsmith.files.writing import content_suffix
@@ -54,11 +52,6 @@ def format_for(path: StrPath, chosen: Format | None = None) -> Format:
 
 def files_written(path: StrPath, kind: Format) -> list[StrPath]:
     return [path, exporting.projector_metadata_path(path)] if kind == "projector" else [path]
-
-
-def check_words(vocab: Vocab, tokenizer: Tokenizer, path: StrPath) -> None:
-    """Fail now if a model of these words could not be saved to `path` after training."""
-    spell_for(format_for(path), vocab.words, tokenizer)
 
 
 def write_model(model: Embeddings, path: StrPath, chosen: Format | None = None) -> None:

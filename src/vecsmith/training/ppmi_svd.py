@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.machine import require_memory
@@ -42,7 +43,8 @@ def fit(corpus: Corpus, method: PPMISVD, workers: Workers, progress: Listener) -
     del counts
     if not matrix.nnz:
         raise DataError("No two words of the corpus meet more often than by chance. Add text.")
-    vectors = weighted_singular_vectors(matrix, method.dim, method.seed, workers, progress)
+    with threadpool_limits(workers.threads):
+        vectors = weighted_singular_vectors(matrix, method.dim, method.seed, workers, progress)
     step = step_of(method, corpus, pairs=matrix.nnz)
     return Embeddings(vocab, frozen(vectors), tokenizer=corpus.tokenizer, history=[step])
 
