@@ -30,9 +30,9 @@ def chunk_size(work_per_token: float, all_tokens: int, threads: int) -> int:
     return max(1, min(int(_CHUNK_WORK / work_per_token), most))
 
 
-def default_epochs(tokens: int) -> int:
-    """Small corpora need more passes, and can afford them."""
-    return int(np.clip(round(15 * (1e7 / tokens) ** 0.4), 5, 100))
+def default_epochs(tokens: int, usual: int = 15) -> int:
+    """`usual` for ten million tokens. Small corpora need more passes, and can afford them."""
+    return int(np.clip(round(usual * (1e7 / tokens) ** 0.4), 5, 100))
 
 
 def plan_chunks(tokens: int, size: int, epochs: int, lr: float, seed: int) -> Iterator[Chunk]:

@@ -13,13 +13,15 @@ from vecsmith.errors import DataError
 from vecsmith.training.chunks import default_epochs, plan_chunks
 from vecsmith.training.learner import Learner
 from vecsmith.training.outcome import centre_of, no_pairs, require_converging, step_of
-from vecsmith.training.settings import MAX_WINDOW, Prediction
+from vecsmith.training.settings import MAX_WINDOW, FastText, Prediction
 
 
 def fit(corpus: Corpus, method: Prediction, workers: Workers, progress: Listener) -> Embeddings:
     vocab = corpus.frequent_words(method.min_count)
     _require_short_sentences(corpus, method)
-    epochs = method.epochs or default_epochs(corpus.tokens)
+    epochs = method.epochs or default_epochs(
+        corpus.tokens, 5 if isinstance(method, FastText) else 15
+    )
     learner = Learner(corpus, vocab, method, epochs, workers.threads)
     untrained = math.log(2) * learner.objective.uses.sum()  # log 2 for each yes or no
 
