@@ -24,13 +24,6 @@ def similar(
 ) -> None:
     """List the words nearest to a word, or to a sum of words."""
     vectors = load(model, limit=limit)
-    terms = [*words, *(minus or ())]
-    if (
-        vectors.prototypes
-        and not set(terms).isdisjoint(vectors.prototypes.names)
-        and not prototypes
-    ):
-        vectors = vectors.with_prototypes()
     if prototypes:
         listed = vectors.with_prototypes(words=False)
         plus, less = (
@@ -42,6 +35,9 @@ def similar(
         )
         print_neighbours(listed.most_similar(plus, less, top, metric), as_json=as_json)
         return
+    terms = [*words, *(minus or ())]
+    if vectors.prototypes and not set(terms).isdisjoint(vectors.prototypes.names):
+        vectors = vectors.with_prototypes()
     neighbours = vectors.most_similar(words, minus or (), top, metric)
     explain_query(vectors, terms)
     print_neighbours(neighbours, as_json=as_json)

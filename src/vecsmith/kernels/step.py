@@ -23,7 +23,6 @@ from vecsmith.kernels.simd import (
 )
 
 GROUP = 6  # the targets of one step
-OCTET_BYTES = 32
 
 Six = tuple[Any, Any, Any, Any, Any, Any]
 

@@ -118,9 +118,8 @@ def _inputs_of(training: Training, reading: Reading, plan: _Plan) -> _Inputs:
     sums = weights @ (vectors - centre)
     variances, axes = np.linalg.eigh(sums.T @ sums / len(sums))
     variances = np.maximum(variances, 1e-6 * variances[-1] + 1e-30)
-    median = np.median(
-        variances[-min(len(sums) // 2 + 1, len(variances)) :]
-    )  # few texts fill few axes
+    filled = min(len(sums) // 2 + 1, len(variances))  # few texts fill few axes
+    median = np.median(variances[-filled:])
     kept = np.minimum(variances, plan.loudest * median)
     linear = axes * np.sqrt(kept / variances / kept.sum())
 
@@ -143,8 +142,9 @@ def _descend(
     own = np.zeros((len(inputs.rarity), labels), np.float32)
     batches = []
     for rows in np.array_split(rng.permutation(places), -(-len(places) // _BATCH)):
-        words = np.unique(inputs.bags[rows].indices)
-        bags = inputs.bags[rows][:, words]
+        bags = inputs.bags[rows]
+        words = np.unique(bags.indices)
+        bags = bags[:, words]
         batches.append((inputs.pooled[rows], bags, bags.T, words, training.targets[rows]))
     # A rate that is safe however alike the rows of a batch are.
     curvature = np.linalg.norm(inputs.pooled[places], 2) ** 2 / len(places) * _BATCH / 2

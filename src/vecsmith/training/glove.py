@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.machine import require_memory
 from vecsmith.core.matrix import Floats, frozen
 from vecsmith.core.progress import Listener, Progress
 from vecsmith.core.workers import Workers
@@ -23,7 +22,7 @@ from vecsmith.kernels.glove import EXTRA_FLOATS, PAIR, deal_pairs, train_blocks
 from vecsmith.training.chunks import default_epochs
 from vecsmith.training.outcome import centre_of, no_pairs, require_converging, step_of
 from vecsmith.training.settings import GloVe
-from vecsmith.training.weights import random_rows, row_floats, used_floats
+from vecsmith.training.weights import random_rows, require_room, row_floats, used_floats
 
 _GROUP_WORDS = 512
 _MOST_GROUPS = 1023
@@ -73,11 +72,7 @@ def fit(corpus: Corpus, method: GloVe, workers: Workers, progress: Listener) -> 
 
 def first_weights(size: int, dim: int, rng: np.random.Generator) -> Weights:
     width = used_floats(dim)
-    require_memory(
-        3 * 4 * size * row_floats(width + EXTRA_FLOATS),
-        f"Training {size:,} words in {dim:,} dimensions",
-        "Lower --dim, or raise --min-count.",
-    )
+    require_room(3 * size * row_floats(width + EXTRA_FLOATS), size, dim)
     sides = [random_rows(size, dim, 0.5 / dim, rng, width + EXTRA_FLOATS) for _ in range(2)]
     for side in sides:
         side[:, width + 1 : width + EXTRA_FLOATS] = 1  # AdaGrad's sums

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsmith.core.machine import require_memory
 from vecsmith.core.matrix import Floats
 from vecsmith.core.vocab import Vocab
 from vecsmith.corpus.corpus import ALWAYS, Corpus
@@ -18,7 +17,13 @@ from vecsmith.training.objectives import HuffmanTree, NoiseContrast, Objective
 from vecsmith.training.settings import FastText, Prediction
 from vecsmith.training.sharing import SharedMatrix
 from vecsmith.training.subwords import WordParts
-from vecsmith.training.weights import aligned_zeros, random_rows, row_floats, used_floats
+from vecsmith.training.weights import (
+    aligned_zeros,
+    random_rows,
+    require_room,
+    row_floats,
+    used_floats,
+)
 
 SHARED_CONTEXT = 16  # in skip-gram, at most this many words share one draw of noise
 CBOW_SHARING = 2  # and in CBOW this many examples; more would cost quality
@@ -64,11 +69,8 @@ class Learner:
         self.chunk_tokens = chunk_size(work, corpus.tokens * epochs, threads)
         examples = min(self.chunk_tokens, corpus.tokens) * kept_share
 
-        require_memory(
-            4 * row_floats(method.dim + 1) * (len(input_uses) + len(vocab)),
-            f"Training {len(vocab):,} words in {method.dim:,} dimensions",
-            "Lower --dim, or raise --min-count.",
-        )
+        floats = row_floats(method.dim + 1) * (len(input_uses) + len(vocab))
+        require_room(floats, len(vocab), method.dim)
         rng = np.random.default_rng(method.seed)
         inputs = random_rows(len(input_uses), method.dim, 1 / method.dim, rng)
         self.inputs = SharedMatrix(inputs, examples * input_uses, threads)

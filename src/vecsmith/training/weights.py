@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from vecsmith.core.machine import require_memory
 from vecsmith.core.matrix import Floats, row_blocks
 from vecsmith.kernels.host import CACHE_LINE_BYTES, LANES
 
@@ -20,6 +21,12 @@ def used_floats(dim: int) -> int:
 def row_floats(floats: int) -> int:
     """Rows take whole cache lines, so that no two of them share one."""
     return round_up(floats, _LINE_FLOATS)
+
+
+def require_room(floats: int, words: int, dim: int) -> None:
+    """Fail before training if weights of this many floats cannot fit."""
+    job = f"Training {words:,} words in {dim:,} dimensions"
+    require_memory(4 * floats, job, "Lower --dim, or raise --min-count.")
 
 
 def aligned_zeros(rows: int, floats: int) -> Floats:
