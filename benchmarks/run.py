@@ -7,6 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import alignment
 import categories
 import inputs
 import methods
@@ -19,6 +20,7 @@ SUITES = {
         *(word2vec.race, word2vec.losses, word2vec.sizes, word2vec.queries),
         *(inputs.reading, inputs.chinese),
         *(methods.originals, methods.defaults, methods.counting, methods.compression),
+        *(alignment.alignment, alignment.chinese_alignment),
         *(categories.studies, categories.mittens),
     )
 }

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+import wn
 from hypothesis import HealthCheck, settings
 from samples import write_wordnet
 
 import vecsmith as vs
 from vecsmith.cli.main import run
+from vecsmith.lexicon import finding
 
 settings.register_profile(
     "seeded",
@@ -30,6 +32,14 @@ def pytest_configure(config):
         from vecsmith.kernels import host
 
         host.LANES = lanes
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _hide_installed_wordnets(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(finding, "usual_folders", list)
+        patch.setattr(wn.config, "data_directory", tmp_path_factory.mktemp("wn"))
+        yield
 
 
 class Topics(NamedTuple):

@@ -17,8 +17,11 @@ SYNSETS = [
     ("n", "cat", "a small furry animal", [("@", 2, "0000")]),
     ("n", "Pole Polish", "people of Poland", []),
     ("v", "polish shine", "make smooth and bright", []),
-    ("a", "cheap(a) inexpensive", "low in price", [("!", 7, "0101")]),
+    ("a", "cheap(a) inexpensive", "low in price", [("!", 7, "0101"), ("&", 10, "0000")]),
     ("a", "expensive costly", "high in price", [("!", 6, "0101")]),
+    ("n", "wheel", "a round thing that turns", [("#p", 1, "0000")]),
+    ("n", "kitten", "a young cat", [("@", 3, "0000")]),
+    ("a", "shoddy", "cheap and badly made", [("&", 6, "0000")]),
 ]
 
 

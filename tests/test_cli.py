@@ -88,7 +88,7 @@ def test_embed_lines_up_with_its_input(cli, model, write):
 
 
 def test_convert_refine_and_eval(cli, write, wordnet_folder):
-    write("car 1 0 0\nautomobile 0 1 0\ntea 1 0 1\ncup 1 0 2\n", "plain.txt")
+    write("car 1 0 0\nautomobile 0 1 0\ntea 1 0 2\ncup 1 0 3\n", "plain.txt")
     assert cli("convert", "plain.txt", "m.bin").status == 0
     refined = cli(
         "refine",

@@ -41,6 +41,16 @@ def test_the_table_shows_gain_uncertainty_and_cost(found):
     assert found["GE"].general_quality == 1 > found["NE"].general_quality
 
 
+def test_wordnet_alignment_joins_when_one_is_given_and_is_skipped_if_it_cannot():
+    words = MODEL.words[:40]
+    lexicon = vs.Lexicon("own", {"synonym": list(zip(words[::2], words[1::2], strict=True))})
+    found = vs.study(MODEL, TRAIN, TEST, wordnet=lexicon)
+    assert found.models["WN"].similarity(*words[:2]) > MODEL.similarity(*words[:2]) + 0.1
+    assert found["WN"].general_quality < 1
+    foreign = vs.Lexicon("own", {"synonym": [("茶", "茗")]})
+    assert "language" in vs.study(MODEL, TRAIN, TEST, wordnet=foreign).skipped["WN"]
+
+
 def test_it_says_when_a_baseline_wins(found):
     def finding(baseline):
         results = [

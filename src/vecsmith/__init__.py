@@ -1,6 +1,16 @@
 """Train word vectors, align them with meaning, measure what that gained, and query them."""
 
-from vecsmith.api import classify, compress, evaluate, prepare, rank_labels, refine, save, train
+from vecsmith.api import (
+    classify,
+    compare,
+    compress,
+    evaluate,
+    prepare,
+    rank_labels,
+    refine,
+    save,
+    train,
+)
 from vecsmith.categories.rows import Examples, read_labelled
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.phrases import Phrase
@@ -22,10 +32,13 @@ from vecsmith.errors import (
     VecsmithError,
     VecsmithWarning,
 )
+from vecsmith.evaluation.comparison import Comparison
 from vecsmith.evaluation.report import Report, Score
 from vecsmith.formats.loading import load
 from vecsmith.lexicon.finding import load_wordnet
 from vecsmith.lexicon.relations import Lexicon
+from vecsmith.lexicon.tables import read_relations
+from vecsmith.lexicon.wordnet import WordNet
 from vecsmith.refinement.settings import Geometric, Mittens, Neural, WordNetAlignment
 from vecsmith.sparse import cooccurrences, one_hot, ppmi, tfidf
 from vecsmith.studies.results import Study
@@ -37,6 +50,7 @@ __version__ = "0.1.0"
 __all__ = [
     "CBOW",
     "PPMISVD",
+    "Comparison",
     "Corpus",
     "DataError",
     "Embeddings",
@@ -66,8 +80,10 @@ __all__ = [
     "VecsmithWarning",
     "Vocab",
     "WordMatrix",
+    "WordNet",
     "WordNetAlignment",
     "classify",
+    "compare",
     "compress",
     "cooccurrences",
     "evaluate",
@@ -78,6 +94,7 @@ __all__ = [
     "prepare",
     "rank_labels",
     "read_labelled",
+    "read_relations",
     "refine",
     "save",
     "study",

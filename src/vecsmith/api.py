@@ -16,11 +16,15 @@ from vecsmith.corpus.settings import TextSettings
 from vecsmith.corpus.storage import write_corpus
 from vecsmith.errors import SettingError
 from vecsmith.evaluation.analogies import Rule, score_analogies
+from vecsmith.evaluation.comparison import LISTED_AMONG, Comparison, compare_models
 from vecsmith.evaluation.datasets import read_analogies, read_ratings
 from vecsmith.evaluation.report import Report
 from vecsmith.evaluation.similarity import score_similarity
 from vecsmith.files.reading import StrPath
 from vecsmith.formats.saving import Format, write_model
+from vecsmith.lexicon.finding import load_lexicon, load_wordnet
+from vecsmith.lexicon.relations import Lexicon
+from vecsmith.lexicon.wordnet import WordNet
 from vecsmith.refinement.settings import Geometric, Mittens, Neural, Quantization, Refinement
 from vecsmith.training.settings import PPMISVD, GloVe, Method, SkipGram
 
@@ -114,9 +118,9 @@ def refine(
 
             corpus = domain_corpus(vectors, method.text, workers, progress)
             return refine_mittens(vectors, corpus, method, workers, progress)
-        from vecsmith.refinement.alignment import align
+        from vecsmith.refinement.wordnet.alignment import align
 
-        return align(vectors, method, progress)
+        return align(vectors, method, workers.threads, progress)
 
 
 def rank_labels(
@@ -176,6 +180,9 @@ def evaluate(
     *,
     similarity: Paths = (),
     analogies: Paths = (),
+    entailment: Paths = (),
+    wordnet: StrPath | WordNet | None = None,
+    relations: StrPath | Lexicon | None = None,
     labelled: Rows | None = None,
     train: Rows | None = None,
     top: int = 3,
@@ -186,26 +193,42 @@ def evaluate(
 ) -> Report:
     """Score one model, or several on the items that all of them cover. A dict names them.
 
-    `similarity` and `analogies` are test files. Analogies are asked and answered among each
-    model's first `analogy_words` words, or all of them for None. `labelled` rows are classified
-    by the centroids of `train`, else by a model's prototypes, else by the centroids of the others.
+    `similarity`, `analogies` and `entailment` are test files. Analogies are asked and answered
+    among each model's first `analogy_words` words, or all of them for None. `labelled` rows are
+    classified by the centroids of `train`, else by a model's prototypes, else by the centroids of
+    the others. A `wordnet` joins the ratings as a baseline. Its synonyms are scored against its
+    antonyms, as are those of `relations`.
     """
     named = _named(models)
     require_choice("analogy_rule", analogy_rule, get_args(Rule))
     if analogy_words is not None:
         require_whole("analogy_words", analogy_words, 4)
-    ratings = {name: read_ratings(path, encoding) for name, path in short_names(similarity).items()}
+    ratings = [
+        (name, read_ratings(path, encoding), is_entailment)
+        for paths, is_entailment in ((similarity, False), (entailment, True))
+        for name, path in short_names(paths).items()
+    ]
     questions = {
         name: read_analogies(path, encoding) for name, path in short_names(analogies).items()
     }
-    if labelled is None and (train is not None or not (ratings or questions)):
+    if labelled is None and (
+        train is not None or not (ratings or questions or wordnet or relations)
+    ):
         raise SettingError(
-            "Name a test: --similarity, --analogies, or --labelled (which --train needs)."
+            "Name a test: --similarity, --analogies, --entailment, --wordnet, --relations, or "
+            "--labelled (which --train needs)."
         )
     require_whole("top", top, 1)
+    if isinstance(wordnet, str | os.PathLike):
+        wordnet = load_wordnet(wordnet, encoding=encoding)
     scores = []
-    for test, pairs in ratings.items():
-        scores += score_similarity(test, pairs, named)
+    for test, pairs, is_entailment in ratings:
+        scores += score_similarity(test, pairs, named, wordnet, entailment=is_entailment)
+    lexicons = [wordnet.lexicon()] if wordnet else []
+    for lexicon in lexicons + ([load_lexicon(None, relations)] if relations else []):
+        from vecsmith.evaluation.antonyms import score_antonyms
+
+        scores += score_antonyms(lexicon, named)
     for test, asked in questions.items():
         scores += score_analogies(test, asked, named, analogy_words, analogy_rule, progress)
     if labelled is not None:
@@ -214,6 +237,20 @@ def evaluate(
         examples = None if train is None else read_labelled(train, encoding=encoding)
         scores += score_labelled(named, read_labelled(labelled, encoding=encoding), examples, top)
     return Report(tuple(scores))
+
+
+def compare(
+    first: Embeddings, second: Embeddings, *, top: int = 10, among: int | None = LISTED_AMONG
+) -> Comparison:
+    """Rotate `second` onto `first`, and find the `top` words that changed most.
+
+    They are taken from the `among` most frequent words that both have, or from all for None.
+    """
+    _require_models([first, second])
+    require_whole("top", top, 1)
+    if among is not None:
+        require_whole("among", among, 1)
+    return compare_models(first, second, top, among)
 
 
 def save(item: Embeddings | Corpus, path: StrPath, format: Format | None = None) -> None:

@@ -37,15 +37,18 @@ class MissingFileError(FileError, FileNotFoundError):
 
 
 class UnknownWordError(VecsmithError, KeyError):
-    """A model has no vector for `word`; `suggestions` holds near spellings that it has."""
+    """A model or wordnet lacks `word`; `suggestions` holds near spellings that it has."""
 
-    def __init__(self, word: str, suggestions: Sequence[str] = ()) -> None:
-        super().__init__(word, tuple(suggestions))
-        self.word, self.suggestions = word, tuple(suggestions)
+    def __init__(
+        self, word: str, suggestions: Sequence[str] = (), owner: str = "The model"
+    ) -> None:
+        super().__init__(word, tuple(suggestions), owner)
+        self.word, self.suggestions, self._owner = word, tuple(suggestions), owner
 
     def __str__(self) -> str:
         near = ", ".join(map(repr, self.suggestions))
-        return f"The model has no word {self.word!r}." + (f" Did you mean {near}?" if near else "")
+        hint = f" Did you mean {near}?" if near else ""
+        return f"{self._owner} has no word {self.word!r}.{hint}"
 
 
 class VecsmithWarning(UserWarning):

@@ -16,7 +16,7 @@ from vecsmith.lexicon.finding import load_wordnet
 from vecsmith.studies.layout import prepare_folder
 from vecsmith.studies.study import study
 
-_SHOWN_WORDS = ("car", "happy", "doctor", "river", "buy")
+_SHOWN_WORDS = ("car", "happy", "cheap", "river", "buy")
 
 
 def demo(
@@ -47,7 +47,7 @@ def demo(
             f"\nA study of {len(rows):,} definitions in the categories {', '.join(rows.labels)}\n"
         )
         with progress_bar() as progress:
-            found = study(result.trained, rows, output=output, progress=progress)
+            found = study(result.trained, rows, wordnet=source, output=output, progress=progress)
         print(found)
     if paths:
         print(f"\nThe models and pictures are in {output}. Try:")
@@ -75,3 +75,8 @@ def _print_result(result: AlignmentResult) -> None:
         f"which a word has its partner\namong its {NEAREST} nearest:\n"
         f"  before  {result.found_before:.1%}\n  after   {result.found_after:.1%}"
     )
+    if len(result.contrast):
+        print("\nThe chance that a held-out synonym pair is closer than a held-out antonym pair:")
+        print(
+            table_text([["", score.model, f"{score.value or 0:.1%}"] for score in result.contrast])
+        )

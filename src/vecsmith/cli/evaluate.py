@@ -4,12 +4,14 @@ import typer
 
 from vecsmith import api
 from vecsmith.categories.rows import read_labelled
+from vecsmith.cli import lexicon_options as lexicons
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
 from vecsmith.cli.output import print_json
 from vecsmith.cli.progress import progress_bar
 from vecsmith.evaluation.analogies import Rule
 from vecsmith.formats.loading import load
+from vecsmith.lexicon.finding import load_wordnet
 
 
 def evaluate(
@@ -24,6 +26,21 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="FILE", help="Lines of four words, under ': section'. Repeatable."),
     ] = None,
+    entailment: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Ratings of how far x is a kind of y. Repeatable."),
+    ] = None,
+    thesaurus: Annotated[
+        bool,
+        typer.Option(
+            "--thesaurus",
+            help="Add a wordnet as a baseline, and score its synonyms against its antonyms.",
+            rich_help_panel="Lexicon",
+        ),
+    ] = False,
+    wordnet: lexicons.Source = None,
+    links: lexicons.Links = None,
+    relations: lexicons.Relations = None,
     labelled: Annotated[
         str | None, typer.Option(metavar="FILE", help="A table of texts or words, with labels.")
     ] = None,
@@ -44,17 +61,21 @@ def evaluate(
     limit: options.Limit = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score models on similarity ratings, analogies and labelled texts."""
+    """Score models on similarity ratings, analogies, antonyms and labelled texts."""
     reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
     test_rows, train_rows = (
         read_labelled(path, label_column=label_column, **reading) if path else None
         for path in (labelled, train)
     )
     with progress_bar() as progress:
+        source = lexicons.wordnet_from(wordnet, links, encoding)
         report = api.evaluate(
             {name: load(path, limit=limit) for name, path in api.short_names(models).items()},
             similarity=similarity or (),
             analogies=analogies or (),
+            entailment=entailment or (),
+            wordnet=source or (load_wordnet() if thesaurus else None),
+            relations=lexicons.relations_from(relations, encoding),
             labelled=test_rows,
             train=train_rows,
             top=top,

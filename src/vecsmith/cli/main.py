@@ -16,11 +16,14 @@ import vecsmith
 from vecsmith.cli import (
     analogy,
     classify,
+    compare,
     convert,
     demo,
     embed,
     evaluate,
+    hypernyms,
     info,
+    lexicon,
     prepare,
     refine,
     similar,
@@ -42,9 +45,12 @@ app.command()(prepare.prepare)
 app.command()(train.train)
 app.command()(similar.similar)
 app.command()(analogy.analogy)
+app.command()(hypernyms.hypernyms)
+app.command()(lexicon.lexicon)
 app.command()(embed.embed)
 app.command()(classify.classify)
 app.command("eval")(evaluate.evaluate)
+app.command()(compare.compare)
 app.command()(study.study)
 app.command()(convert.convert)
 app.command()(info.info)

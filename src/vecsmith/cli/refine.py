@@ -1,17 +1,19 @@
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from vecsmith import api
 from vecsmith.categories.rows import read_labelled
+from vecsmith.cli import lexicon_options as lexicons
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
 from vecsmith.cli.progress import progress_bar
 from vecsmith.cli.text_options import Texts
-from vecsmith.core.display import printable
+from vecsmith.core.display import counted, printable
 from vecsmith.core.embeddings import Embeddings
+from vecsmith.files.rows import read_words
 from vecsmith.formats.loading import load
 from vecsmith.refinement.settings import (
     AlignmentMethod,
@@ -29,27 +31,50 @@ app = typer.Typer(no_args_is_help=True, help="Align a model with meaning.")
 def wordnet(
     model: options.Model,
     output: options.Output,
-    method: Annotated[AlignmentMethod, typer.Option()] = WordNetAlignment.method,
-    wordnet: Annotated[
+    method: Annotated[
+        AlignmentMethod, typer.Option(help="default keeps relatedness; lear learns kinds too.")
+    ] = WordNetAlignment.method,
+    strength: Annotated[
+        float, typer.Option(metavar="X", help="From 0 to 2: more similarity, less relatedness.")
+    ] = WordNetAlignment.strength,
+    exclude_words: Annotated[
         str | None,
-        typer.Option(
-            metavar="SOURCE",
-            help="A database folder, or a lexicon of the wn library such as oewn:2024.",
-            show_default="the usual places",
-        ),
+        typer.Option(metavar="FILE", help="Words to keep out of the lexicon, one a line."),
     ] = None,
+    hold_out: Annotated[
+        float, typer.Option(metavar="SHARE", help="Leave out pairs for eval to score, such as 0.1.")
+    ] = WordNetAlignment.hold_out,
+    wordnet: lexicons.Source = None,
+    links: lexicons.Links = None,
+    relations: lexicons.Relations = None,
+    seed: options.Seed = WordNetAlignment.seed,
+    encoding: options.Encoding = None,
     limit: options.Limit = None,
+    threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
-    """Draw together the words that a wordnet relates."""
+    """Draw synonyms together and antonyms apart, and carry that to every word."""
+    settings = WordNetAlignment(method=method, strength=strength, hold_out=hold_out, seed=seed)
+    options.refuse_to_replace(output, filter(None, [wordnet, links, relations, exclude_words]))
     options.check_model_output(output, force)
-    aligned = _refine(
-        load(model, limit=limit), WordNetAlignment(method=method, wordnet=wordnet), output
+    settings = replace(
+        settings,
+        exclude_words=read_words(exclude_words, encoding) if exclude_words else (),
+        relations=lexicons.relations_from(relations, encoding),
+        wordnet=lexicons.wordnet_from(wordnet, links, encoding),
     )
-    step = aligned.history[-1]
-    covered = step["words_covered"]
-    share = f"{covered:,} of {len(aligned):,} words ({covered / len(aligned):.0%})"
-    _print_saved(f"{step['lexicon']} covers {share} with {step['pairs']:,} pairs.", output)
+    aligned = _refine(load(model, limit=limit), settings, output, threads)
+    _print_saved(_coverage(aligned.history[-1], len(aligned), bool(exclude_words)), output)
+
+
+def _coverage(step: dict[str, Any], size: int, shows_excluded: bool) -> str:
+    covered, forms = step["words_covered"], step["forms_covered"]
+    return (
+        f"{step['lexicon']} covers {covered:,} of {size:,} words ({covered / size:.0%}) with "
+        f"{counted(step['pairs'], 'pair')}"
+        + (f", and {counted(forms, 'inflected form')} of those." if forms else ".")
+        + (f" Kept out: {counted(step['words_excluded'], 'word')}." if shows_excluded else "")
+    )
 
 
 @app.command()

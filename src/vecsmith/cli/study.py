@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from vecsmith.categories.rows import read_labelled
+from vecsmith.cli import lexicon_options as lexicons
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
 from vecsmith.cli.output import mention, print_json
@@ -28,6 +29,12 @@ def study(
     similarity: Annotated[
         str | None, typer.Option(metavar="FILE", help="Ratings on which to show the general cost.")
     ] = None,
+    wordnet: lexicons.Source = None,
+    links: lexicons.Links = None,
+    no_wordnet: Annotated[
+        bool,
+        typer.Option("--no-wordnet", help="Leave that alignment out.", rich_help_panel="Lexicon"),
+    ] = False,
     seed: options.Seed = 1,
     text_column: table.TextColumn = None,
     label_column: table.LabelColumn = None,
@@ -39,7 +46,7 @@ def study(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Refine a model for your categories in three ways, and show what each gained and cost."""
+    """Refine a model for your categories in several ways, and show what each gained and cost."""
     reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
     train_rows = read_labelled(train, label_column=label_column, **reading)
     test_rows = read_labelled(test, label_column=label_column, **reading) if test else None
@@ -50,6 +57,7 @@ def study(
             train_rows,
             test_rows,
             similarity=similarity,
+            wordnet=not no_wordnet and (lexicons.wordnet_from(wordnet, links, None) or True),
             output=folder,
             seed=seed,
             threads=threads,

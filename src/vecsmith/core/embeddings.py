@@ -16,7 +16,7 @@ from vecsmith.core.prototypes import Prototypes
 from vecsmith.core.subwords import Subwords
 from vecsmith.core.tokenizer import Tokenizer
 from vecsmith.core.vocab import Vocab
-from vecsmith.errors import DataError, SettingError, UnknownWordError
+from vecsmith.errors import DataError, SettingError, UnknownWordError, warn
 
 Metric = Literal["cosine", "euclidean"]
 Term = str | Floats
@@ -132,6 +132,18 @@ class Embeddings:
         one, other = (unit(self._stack(word)[0]).sum(axis=0) for word in (first, second))
         return float(np.clip(unit(one) @ unit(other), -1, 1))
 
+    def entailment(self, word: str, kind: str) -> float:
+        """How far `word` is a kind of `kind`, from -2 to 2. Synonyms score about 1."""
+        lengths = np.array([self._generality(word), self._generality(kind)])
+        return float(ranking.entailments(np.array(self.similarity(word, kind)), *lengths))
+
+    def hypernyms(self, word: str, topn: int = 10) -> Neighbours:
+        """The more general words that `word` is most likely a kind of, by `entailment`."""
+        (vectors, rows), length = self._stack(word), self._generality(word)
+        cosines = ranking.cosines(self.matrix, self.norms, unit(vectors).sum(axis=0)[None])[0]
+        scores = np.where(self.norms > length, ranking.entailments(cosines, length, self.norms), -3)
+        return [pair for pair in self._best(scores, topn, rows) if pair[1] > -3]
+
     def most_similar(
         self, positive: Terms = (), negative: Terms = (), topn: int = 10, metric: Metric = "cosine"
     ) -> Neighbours:
@@ -157,6 +169,35 @@ class Embeddings:
         plus, minus, rows = self._query(positive, negative)
         cosines = ranking.cosines(self.matrix, self.norms, np.concatenate([plus, minus]))
         return self._best(ranking.cosmul(cosines[: len(plus)], cosines[len(plus) :]), topn, rows)
+
+    def nearest(self, queries: Iterable[Term], topn: int = 10) -> list[Neighbours]:
+        """`most_similar` for each of many words or vectors, far faster than one by one."""
+        require_whole("topn", topn, 1)
+        targets, own_rows = self.query_directions(queries)
+        count = topn + max(map(len, own_rows), default=0)
+        found = ranking.nearest_rows(self.matrix, self.norms, targets, count)
+        return self.neighbours_from(*found, own_rows, topn)
+
+    def query_directions(self, queries: Iterable[Term]) -> tuple[Floats, list[set[int]]]:
+        """A unit vector for each query, and the rows of its own words, which are no answers."""
+        if isinstance(queries, str):
+            raise SettingError("Give a list of words. For one word, use most_similar.")
+        stacks = [self._stack([query]) for query in queries]
+        sums = np.array([unit(vectors).sum(axis=0) for vectors, _ in stacks], np.float32)
+        if zeros := [place for place, row in enumerate(sums) if not row.any()]:
+            raise DataError(f"Query {some_of(zeros)} is a zero vector, which is near to no word.")
+        return unit(sums.reshape(-1, self.dim)), [rows for _, rows in stacks]
+
+    def neighbours_from(
+        self, rows: Any, scores: Floats, left_out: Sequence[set[int]], topn: int
+    ) -> list[Neighbours]:
+        """Each query's found rows as words. A row of -1 stands for none."""
+        return [
+            [(self.words[r], s) for r, s in zip(*found, strict=True) if r not in own and r >= 0][
+                :topn
+            ]
+            for *found, own in zip(rows.tolist(), scores.tolist(), left_out, strict=True)
+        ]
 
     def doesnt_match(self, words: Iterable[str]) -> str:
         """The word farthest from the mean direction of all."""
@@ -217,6 +258,16 @@ class Embeddings:
             else:
                 raise SettingError(f"A term must be a word, or a vector of {self.dim} numbers.")
         return np.array(vectors, np.float32).reshape(-1, self.dim), rows
+
+    def _generality(self, word: str) -> Floats:
+        """The length of a word's vector, which LEAR makes to say how general the word is."""
+        aligned = [step["algorithm"] for step in self.history if "algorithm" in step]
+        if aligned[-1:] != ["lear"]:
+            warn(
+                "This model's history shows no alignment by lear, without which the lengths of "
+                "vectors say nothing of kinds. Use: vecsmith refine wordnet --method lear"
+            )
+        return np.asarray(np.linalg.norm(self._stack(word)[0], axis=1).mean())
 
     def _query(self, positive: Terms, negative: Terms) -> tuple[Floats, Floats, set[int]]:
         (plus, plus_rows), (minus, minus_rows) = self._stack(positive), self._stack(negative)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from vecsmith.core.matrix import Floats, Matrix, divide_or_zero, row_blocks, unit
 
+_QUERIES_AT_ONCE = 1024
 _COSMUL_FLOOR = 1e-6  # keeps a word opposite to a negative term from dividing by zero
 
 
@@ -40,3 +41,41 @@ def best_rows(scores: Floats, count: int, left_out: Collection[int] = ()) -> NDA
     rows = np.flatnonzero(scores >= least)
     rows = rows[np.argsort(-scores[rows], kind="stable")]
     return rows[~np.isin(rows, list(left_out))][:count]
+
+
+def nearest_rows(
+    matrix: Matrix, norms: Floats, queries: Floats, count: int
+) -> tuple[NDArray[np.intp], Floats]:
+    """For each query, the `count` rows with the highest cosines, as `best_rows` orders them.
+
+    A block of rows meets a block of queries in one product. Only the few cosines that beat a
+    query's last place so far are looked at again.
+    """
+    directions, count = unit(queries), min(count, len(norms))
+    rows = np.zeros((len(queries), count), np.intp)
+    best = np.full(rows.shape, -np.inf, np.float32)
+    for block in row_blocks(len(norms), max(matrix.shape[1], min(len(queries), _QUERIES_AT_ONCE))):
+        candidates = divide_or_zero(matrix[block], norms[block, None])
+        for start in range(0, len(queries), _QUERIES_AT_ONCE):
+            part = slice(start, start + _QUERIES_AT_ONCE)
+            _merge(directions[part] @ candidates.T, block.start, rows[part], best[part])
+    return rows, np.clip(best, -1, 1)
+
+
+def _merge(scores: Floats, first_row: int, rows: NDArray[np.intp], best: Floats) -> None:
+    queries, count = rows.shape
+    is_better = scores > best[:, -1:]
+    if np.count_nonzero(is_better) > 8 * rows.size:
+        is_better &= scores >= np.partition(scores, -count, axis=1)[:, -count, None]
+    places = np.flatnonzero(is_better)
+    owners, columns = np.divmod(places, scores.shape[1])
+    all_owners = np.append(np.repeat(np.arange(queries), count), owners)
+    all_scores = np.append(best, scores.take(places))
+    order = np.lexsort((-all_scores, all_owners))
+    kept = order[np.searchsorted(all_owners[order], np.arange(queries))[:, None] + np.arange(count)]
+    rows[:], best[:] = np.append(rows, first_row + columns)[kept], all_scores[kept]
+
+
+def entailments(cosines: Floats, own_norm: Floats, other_norms: Floats) -> Floats:
+    """1 less LEAR's distance: the cosine, plus how much longer the other word's vector is."""
+    return cosines + divide_or_zero(other_norms - own_norm, other_norms + own_norm)

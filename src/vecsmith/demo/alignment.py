@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
 from vecsmith import api
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.matrix import row_blocks
 from vecsmith.core.progress import Listener, Progress
-from vecsmith.core.ranking import cosines
+from vecsmith.core.ranking import nearest_rows
 from vecsmith.errors import DataError
+from vecsmith.evaluation.report import Report
+from vecsmith.lexicon.relations import Links
 from vecsmith.lexicon.wordnet import WordNet
 from vecsmith.refinement.settings import WordNetAlignment
 
@@ -25,6 +23,7 @@ class AlignmentResult:
     held_out_pairs: int
     found_before: float  # the share of held-out synonyms among each other's nearest words
     found_after: float
+    contrast: Report  # of held-out synonyms against antonyms
 
 
 def train_and_align(wordnet: WordNet, progress: Listener) -> AlignmentResult:
@@ -35,25 +34,20 @@ def train_and_align(wordnet: WordNet, progress: Listener) -> AlignmentResult:
     trained = api.train(entries, progress=progress)
 
     lexicon = wordnet.lexicon()
-    synonyms = np.unique(np.sort(lexicon.rows_in(trained, "synonym"), axis=1), axis=0)
-    if not len(synonyms):
+    synonyms = lexicon.split(HELD_OUT_SHARE)[1].rows_in(trained)["synonym"]
+    if not len(synonyms.first):
         raise DataError(f"{wordnet.name} has too few definitions to learn its synonyms from.")
-    held_out = np.random.default_rng(0).permutation(synonyms)[
-        : max(1, int(len(synonyms) * HELD_OUT_SHARE))
-    ]
-    rest = lexicon.without((trained.words[a], trained.words[b]) for a, b in held_out)
-    aligned = api.refine(trained, WordNetAlignment(wordnet=rest), progress=progress)
+    settings = WordNetAlignment(wordnet=lexicon, hold_out=HELD_OUT_SHARE)
+    aligned = api.refine(trained, settings, progress=progress)
 
     progress(Progress("Scoring", 0, None, ""))
-    before, after = (_share_found(model, held_out) for model in (trained, aligned))
-    return AlignmentResult(trained, aligned, len(held_out), before, after)
+    models = {"before": trained, "after": aligned}
+    before, after = (share_found(model, synonyms) for model in models.values())
+    contrast = api.evaluate(models, relations=lexicon)
+    return AlignmentResult(trained, aligned, len(synonyms.first), before, after, contrast)
 
 
-def _share_found(model: Embeddings, pairs: NDArray[np.int64]) -> float:
-    pairs, found = np.concatenate([pairs, pairs[:, ::-1]]), 0
-    for block in row_blocks(len(pairs), len(model)):
-        words, partners = pairs[block].T
-        scores = cosines(model.matrix, model.norms, model.matrix[words])
-        as_near = (scores >= scores[np.arange(len(words)), partners][:, None]).sum(axis=1)
-        found += int((as_near <= NEAREST + 1).sum())  # the word itself is one of them
-    return found / len(pairs)
+def share_found(model: Embeddings, pairs: Links) -> float:
+    words, partners, _ = pairs.both_ways
+    nearest, _ = nearest_rows(model.matrix, model.norms, model.matrix[words], NEAREST + 1)
+    return float((nearest == partners[:, None]).any(axis=1).mean())  # the word itself is one

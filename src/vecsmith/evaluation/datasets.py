@@ -3,21 +3,16 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from vecsmith.core.splitting import respell
 from vecsmith.errors import FormatError
-from vecsmith.files.reading import StrPath, read_lines
-from vecsmith.files.tables import SEPARATORS, split_line
-from vecsmith.files.workbooks import is_workbook, read_first_sheet
+from vecsmith.files.reading import StrPath
+from vecsmith.files.rows import MOST_TITLE_ROWS, Rows, read_rows
 
 _RATING = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _NO_RATING = re.compile(r"(?i)|nan?|n/a|null|none|[-+]?inf(inity)?|#.*|[^a-z\u0100-\uffff]+")
-_MOST_TITLE_ROWS = 20
-_SAMPLE_ROWS = 500
-
-Rows = list[tuple[int, list[str]]]
 
 
 class RatedPair(NamedTuple):
@@ -31,30 +26,6 @@ class Analogy(NamedTuple):
     words: tuple[str, ...]  # the first is to the second as the third is to the fourth
 
 
-def _read_rows(path: StrPath, encoding: str | None, fits: Callable[[list[str]], bool]) -> Rows:
-    """The rows that are no comments, cut at the separator under which the most of them fit."""
-
-    def cells_of(line: str, separator: str) -> list[str]:
-        cells = line.split() if separator == " " else split_line(line, separator)
-        return [cell.strip() for cell in cells]
-
-    if is_workbook(path):
-        rows = [(number, list(map(str.strip, cells))) for number, cells in read_first_sheet(path)]
-    else:
-        lines = list(read_lines(path, encoding))
-        separator = max(
-            SEPARATORS + " ",
-            key=lambda sep: sum(fits(cells_of(line, sep)) for line in lines[:_SAMPLE_ROWS]),
-        )
-        rows = [(number, cells_of(line, separator)) for number, line in enumerate(lines, 1)]
-    return [(n, cells) for n, cells in rows if any(cells) and not _is_comment(cells, fits)]
-
-
-def _is_comment(cells: list[str], fits: Callable[[list[str]], bool]) -> bool:
-    first = next(filter(None, cells))
-    return first.startswith("#") and (first.split()[0].strip("#") == "" or not fits(cells))
-
-
 def _rating_columns(cells: Sequence[str]) -> tuple[int, int, int] | None:
     """Two words, then the first number after them; or a number, then two words."""
     numbers = [i for i, cell in enumerate(cells) if _RATING.fullmatch(cell)]
@@ -66,7 +37,7 @@ def _rating_columns(cells: Sequence[str]) -> tuple[int, int, int] | None:
 
 
 def read_ratings(path: StrPath, encoding: str | None = None) -> list[RatedPair]:
-    rows = _read_rows(path, encoding, lambda cells: _rating_columns(cells) is not None)
+    rows = read_rows(path, encoding, lambda cells: _rating_columns(cells) is not None)
     layouts = Counter(filter(None, (_rating_columns(cells) for _, cells in rows)))
     if not layouts:
         raise FormatError(f"{path} has no line of two words and a rating, such as: cup mug 8.5")
@@ -83,7 +54,7 @@ def read_ratings(path: StrPath, encoding: str | None = None) -> list[RatedPair]:
         )
         if first and second and math.isfinite(value) and not is_split:
             pairs.append(RatedPair(first, second, value))
-        elif pairs or place >= _MOST_TITLE_ROWS or _is_broken_pair(cells, columns, rows[:place]):
+        elif pairs or place >= MOST_TITLE_ROWS or _is_broken_pair(cells, columns, rows[:place]):
             raise FormatError(
                 f"{path}, line {number}: expected two words and a rating, not {cells!r:.200}."
             )
@@ -105,7 +76,7 @@ def _is_broken_pair(cells: list[str], columns: Sequence[int], above: Rows) -> bo
 def read_analogies(path: StrPath, encoding: str | None = None) -> list[Analogy]:
     analogies: list[Analogy] = []
     section = "all"
-    for place, (number, cells) in enumerate(_read_rows(path, encoding, _is_analogy)):
+    for place, (number, cells) in enumerate(read_rows(path, encoding, _is_analogy)):
         words = tuple(filter(None, cells))
         if words[0].startswith((":", "\uff1a")):
             if section == "all" and len(analogies) == 1:  # a title or heading of four words
@@ -113,7 +84,7 @@ def read_analogies(path: StrPath, encoding: str | None = None) -> list[Analogy]:
             section = " ".join(words)[1:].strip()
         elif len(words) == 4:
             analogies.append(Analogy(section, words))
-        elif analogies or section != "all" or place >= _MOST_TITLE_ROWS:
+        elif analogies or section != "all" or place >= MOST_TITLE_ROWS:
             raise FormatError(f"{path}, line {number}: expected four words, found {len(words)}.")
     if not analogies:
         raise FormatError(f"{path} has no line of four words, such as: man woman king queen")

@@ -1,41 +1,66 @@
-"""How well cosines agree with people's ratings of word pairs."""
+"""How well a model agrees with people's ratings of word pairs: of similarity, or of "is a"."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import unit
+from vecsmith.core.ranking import entailments
 from vecsmith.evaluation.datasets import RatedPair
 from vecsmith.evaluation.matching import vector_for
 from vecsmith.evaluation.report import Score
+from vecsmith.lexicon.wordnet import WordNet
+
+Judge = Callable[[str, str], float]  # NaN for a pair that it does not cover
 
 
 def score_similarity(
-    test: str, pairs: Sequence[RatedPair], models: Mapping[str, Embeddings]
+    test: str,
+    pairs: Sequence[RatedPair],
+    models: Mapping[str, Embeddings],
+    thesaurus: WordNet | None = None,
+    *,
+    entailment: bool = False,
 ) -> list[Score]:
-    cosines = {name: _cosines(model, pairs) for name, model in models.items()}
-    common = np.isfinite(list(cosines.values())).all(axis=0)
+    judges: dict[str, Judge] = {
+        name: partial(_by_vectors, model, entailment) for name, model in models.items()
+    }
+    if thesaurus:
+        judges[f"{thesaurus.name} paths"] = partial(_by_paths, thesaurus, entailment)
+    found = {name: np.array([judge(a, b) for a, b, _ in pairs]) for name, judge in judges.items()}
+    common = np.isfinite(list(found.values())).all(axis=0)
     ratings = np.array([pair.rating for pair in pairs])[common]
     return [
         Score(
             test,
-            "Spearman correlation",
+            "Spearman correlation" + (' with "is a kind of"' if entailment else ""),
             name,
-            spearman(found[common], ratings),
+            spearman(values[common], ratings),
             asked=len(pairs),
-            covered=int(np.isfinite(found).sum()),
+            covered=int(np.isfinite(values).sum()),
             answered=len(ratings),
         )
-        for name, found in cosines.items()
+        for name, values in found.items()
     ]
 
 
-def _cosines(model: Embeddings, pairs: Sequence[RatedPair]) -> NDArray[np.float64]:
-    """NaN marks a pair that the model does not cover."""
-    vectors = ((vector_for(model, pair.first), vector_for(model, pair.second)) for pair in pairs)
-    return np.array([np.nan if a is None or b is None else unit(a) @ unit(b) for a, b in vectors])
+def _by_vectors(model: Embeddings, entailment: bool, first: str, second: str) -> float:
+    a, b = vector_for(model, first), vector_for(model, second)
+    if a is None or b is None:
+        return np.nan
+    cosine = unit(a) @ unit(b)
+    return float(entailments(cosine, *np.linalg.norm([a, b], axis=1)) if entailment else cosine)
+
+
+def _by_paths(wordnet: WordNet, entailment: bool, first: str, second: str) -> float:
+    if first not in wordnet or second not in wordnet:
+        return np.nan
+    return wordnet.path_similarity(first, second) + (
+        entailment and wordnet.is_kind_of(first, second)
+    )
 
 
 def spearman(first: NDArray[np.float64], second: NDArray[np.float64]) -> float | None:

@@ -1,53 +1,111 @@
-"""Reading a WordNet database folder: the data.noun, data.verb, data.adj and data.adv files."""
+"""Reading a WordNet database folder: data.noun and its kin, and the order and forms of words."""
 
 import re
+from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from vecsmith.errors import FormatError
 from vecsmith.files.reading import read_lines
+from vecsmith.lexicon.inflection import english_forms
 from vecsmith.lexicon.wordnet import Synset, WordNet
 
-_DATA_FILES = ("data.noun", "data.verb", "data.adj", "data.adv")
-_RELATIONS = {"@": "hypernym", "@i": "hypernym"}
+Record = TypeVar("Record")
+_FILES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
+_RELATIONS = {
+    **dict.fromkeys(("@", "@i"), "hypernym"),
+    **dict.fromkeys(("&", "$"), "similar"),
+    **dict.fromkeys(("#p", "#m", "#s"), "part"),
+    **dict.fromkeys(("+", "\\"), "derivation"),
+    "!": "antonym",
+}
 _POSITION_MARK = re.compile(r"\((?:a|p|ip)\)$")  # where an adjective may stand
 _EXAMPLE = re.compile(r'[;:,]?\s*"([^"]*)"')
 
 
 def database_in(folder: Path) -> Path | None:
     """`folder`, or its `dict` folder, if that holds a database."""
-    return next((f for f in (folder, folder / "dict") if (f / _DATA_FILES[0]).is_file()), None)
+    return next((f for f in (folder, folder / "dict") if (f / "data.noun").is_file()), None)
 
 
 def read_database(folder: Path) -> WordNet:
-    synsets = {}
-    for path in (folder / name for name in _DATA_FILES):
-        for number, line in enumerate(read_lines(path), 1):
-            if line[:1].strip():  # the lines of the licence start with spaces
-                try:
-                    synset = _parse(line)
-                except (ValueError, IndexError):
-                    raise FormatError(f"{path}, line {number} is not a WordNet synset.") from None
-                synsets[synset.id] = synset
-    targets = {target for synset in synsets.values() for _, target in synset.links}
-    if missing := sorted(targets - synsets.keys()):
-        raise FormatError(f"The WordNet in {folder} is cut short: it lacks synset {missing[0]}.")
-    return WordNet("WordNet", synsets)
+    synsets = {s.id: s for name in _FILES.values() for s in _read(folder / f"data.{name}", _synset)}
+    uses = _read_uses(folder)
+    for synset in synsets.values():
+        synset.uses = tuple(uses.get((lemma.lower(), synset.id), 1.0) for lemma in synset.lemmas)
+        ends = [link[2:] for link in synset.word_links] + [(link[1], 0) for link in synset.links]
+        for target, place in ends:
+            if target not in synsets or place >= len(synsets[target].lemmas):
+                raise FormatError(
+                    f"The WordNet in {folder} is cut short: it lacks synset {target}."
+                )
+    irregular = [
+        (_spaced(form), _spaced(lemma), pos)
+        for pos, name in _FILES.items()
+        for form, *lemmas in _read_if_there(folder / f"{name}.exc", str.split)
+        for lemma in lemmas
+    ]
+    return WordNet("WordNet", synsets, english_forms(synsets.values(), irregular))
 
 
-def _parse(line: str) -> Synset:
+def _read(path: Path, parse: Callable[[str], Record]) -> Iterator[Record]:
+    for number, line in enumerate(read_lines(path), 1):
+        if line[:1].strip():  # the lines of the licence start with spaces
+            try:
+                yield parse(line)
+            except (ValueError, IndexError):
+                raise FormatError(f"{path}, line {number} is not in WordNet's format.") from None
+
+
+def _read_if_there(path: Path, parse: Callable[[str], Record]) -> Iterator[Record]:
+    return _read(path, parse) if path.exists() else iter(())
+
+
+def _read_uses(folder: Path) -> dict[tuple[str, str], float]:
+    counts: Counter[tuple[str, str, int]] = Counter()
+    for sense, count in _read_if_there(folder / "cntlist.rev", _count):
+        counts[sense] += count
+    return {
+        (lemma, f"{offset}-{pos}"): counts.get((lemma, pos, rank), 0) + 1 / rank
+        for pos, name in _FILES.items()
+        for lemma, offsets in _read_if_there(folder / f"index.{name}", _sense_order)
+        for rank, offset in enumerate(offsets, 1)
+    }
+
+
+def _count(line: str) -> tuple[tuple[str, str, int], int]:
+    key, rank, count = line.split()
+    lemma, kind = key.rsplit("%", 1)
+    return (_spaced(lemma), "nvara"[int(kind[0]) - 1], int(rank)), int(count)
+
+
+def _sense_order(line: str) -> tuple[str, list[str]]:
+    fields = line.split()
+    return _spaced(fields[0]), fields[-int(fields[2]) :]
+
+
+def _synset(line: str) -> Synset:
     record, _, gloss = line.partition("|")
     offset, _, kind, lemma_count, *fields = record.split()
     end = 2 * int(lemma_count, 16)
-    lemmas = tuple(_POSITION_MARK.sub("", lemma).replace("_", " ") for lemma in fields[:end:2])
-    pointers = (fields[end + 1 + 4 * i : end + 5 + 4 * i] for i in range(int(fields[end])))
-    links = [
-        (_RELATIONS[symbol], _id_of(target, target_kind))
-        for symbol, target, target_kind, _ in pointers
-        if symbol in _RELATIONS
-    ]
+    lemmas = tuple(_spaced(_POSITION_MARK.sub("", lemma)) for lemma in fields[:end:2])
     name, definition = _id_of(offset, kind), _EXAMPLE.sub("", gloss).strip("; ")
-    return Synset(name, name[-1], lemmas, definition, tuple(_EXAMPLE.findall(gloss)), links)
+    synset = Synset(name, name[-1], lemmas, definition, tuple(_EXAMPLE.findall(gloss)))
+    for at in range(end + 1, end + 1 + 4 * int(fields[end]), 4):
+        symbol, target, target_kind, words = fields[at : at + 4]
+        if relation := _RELATIONS.get(symbol):
+            (own, other), target = divmod(int(words, 16), 256), _id_of(target, target_kind)
+            if own and other:
+                synset.word_links.append((relation, range(len(lemmas))[own - 1], target, other - 1))
+            else:
+                synset.links.append((relation, target))
+    return synset
 
 
 def _id_of(offset: str, kind: str) -> str:
     return f"{offset}-{'a' if kind == 's' else kind}"  # satellites are adjectives too
+
+
+def _spaced(lemma: str) -> str:
+    return lemma.replace("_", " ")

@@ -5,8 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vecsmith.errors import MissingFileError, ResourceError
-from vecsmith.files.reading import StrPath
+from vecsmith.files.reading import StrPath, open_input, split_at_archive
+from vecsmith.lexicon.borrowing import borrow_by_offset
 from vecsmith.lexicon.database import database_in, read_database
+from vecsmith.lexicon.relations import Lexicon
+from vecsmith.lexicon.tab_file import read_tab_file
+from vecsmith.lexicon.tables import read_relations
 from vecsmith.lexicon.wordnet import WordNet
 
 WN_LEXICON = "omw-en:1.4"  # WordNet 3.0, as the wn library names it
@@ -20,11 +24,15 @@ class NoWordNetError(ResourceError):
     """None of the usual places has a wordnet."""
 
 
-def own_folder() -> Path:
-    """Where the demo keeps the WordNet that it fetched."""
+def _cache() -> Path:
     import platformdirs
 
-    return platformdirs.user_cache_path("vecsmith") / "wordnet"
+    return platformdirs.user_cache_path("vecsmith")
+
+
+def own_folder() -> Path:
+    """Where the demo keeps the WordNet that it fetched."""
+    return _cache() / "wordnet"
 
 
 def usual_folders() -> Iterator[Path]:
@@ -39,15 +47,46 @@ def usual_folders() -> Iterator[Path]:
     yield own_folder()
 
 
-def load_wordnet(source: StrPath | None = None) -> WordNet:
-    """Read a database folder, or a lexicon of the `wn` library; else try the usual places."""
+def load_wordnet(
+    source: StrPath | None = None, *, links: StrPath | None = None, encoding: str | None = None
+) -> WordNet:
+    """Read a database folder, a WN-LMF file, an Open Multilingual Wordnet tab file, or a lexicon
+    of the `wn` library; else try the usual places.
+
+    A tab file has synonyms alone, unless `links` names the wordnet that it translates.
+    """
+    wordnet = _load(source, encoding)
+    return wordnet if links is None else borrow_by_offset(wordnet, _load(links, None))
+
+
+def load_lexicon(
+    wordnet: StrPath | WordNet | Lexicon | None, relations: StrPath | Lexicon | None
+) -> Lexicon:
+    """The pairs of a wordnet, of a table, or of both; with neither, those of any wordnet here."""
+    if isinstance(relations, str | os.PathLike):
+        relations = read_relations(relations)
+    if wordnet is None and relations is not None:
+        return relations
+    if not isinstance(wordnet, Lexicon):
+        wordnet = (wordnet if isinstance(wordnet, WordNet) else load_wordnet(wordnet)).lexicon()
+    return wordnet if relations is None else wordnet | relations
+
+
+def _load(source: StrPath | None, encoding: str | None) -> WordNet:
     for folder in usual_folders() if source is None else [Path(source)]:
         if database := database_in(folder):
             return read_database(database)
-    if source is not None and os.path.exists(source):
+    if source is not None and os.path.isdir(source):
         raise MissingFileError(
             f"{source} is not a WordNet database: a folder that holds data.noun."
         )
+    if source is not None and split_at_archive(source)[0].exists():
+        with open_input(source) as file:
+            if b"<LexicalResource" in file.head[:4096]:
+                from vecsmith.lexicon.wn_library import read_lmf
+
+                return read_lmf(file)
+        return read_tab_file(source, encoding)
 
     from vecsmith.lexicon import wn_library
 
@@ -55,11 +94,11 @@ def load_wordnet(source: StrPath | None = None) -> WordNet:
         wn_library.installed("en") if source is None else wn_library.installed(None, str(source))
     )
     if found:
-        return wn_library.read_installed(found[-1])
+        return wn_library.read_installed(found[-1], _cache() / "wn")
     if source is None:
         raise NoWordNetError(f"No wordnet was found. {_INSTALLING}")
     others = ", ".join(wn_library.installed()) or "none"
     raise MissingFileError(
-        f"{source} is neither a folder nor a lexicon of the wn library (installed: {others}). "
+        f"{source} is no file, folder or lexicon of the wn library (installed: {others}). "
         f"{_INSTALLING}"
     )

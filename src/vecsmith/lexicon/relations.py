@@ -1,40 +1,180 @@
 """Pairs of related words, and finding them among a model's rows."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
+from vecsmith.core.checks import require_choice
 from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import Floats
+from vecsmith.errors import DataError
 
 Pair = tuple[str, str]
 
+# What a pair (x, y) of each relation says.
+RELATIONS = {
+    "synonym": "x and y can mean the same",
+    "similar": "x and y mean nearly the same",
+    "antonym": "x is the opposite of y",
+    "contrast": "x is like an opposite of y",
+    "hypernym": "x is a kind of y",
+    "ancestor": "x is a kind of y, by any number of steps",
+    "part": "x is a part of y",
+    "derivation": "x and y have one root",
+    "form": "x is an inflected form of y",
+}
+DIRECTED = ("hypernym", "ancestor", "part", "form")
 
-@dataclass(frozen=True, repr=False)
+
+class Links(NamedTuple):
+    """Pairs of numbers. A weight, up to 1, says how usual the senses are that the pair links."""
+
+    first: NDArray[np.int32]
+    second: NDArray[np.int32]
+    weights: Floats
+
+    @classmethod
+    def of(cls, triples: Iterable[tuple[int, int, float]]) -> "Links":
+        first, second, weights = np.array(list(triples), np.float64).reshape(-1, 3).T
+        return cls(first.astype(np.int32), second.astype(np.int32), weights.astype(np.float32))
+
+    @property
+    def keys(self) -> NDArray[np.int64]:
+        return self.first.astype(np.int64) << 32 | self.second
+
+    @property
+    def turned(self) -> "Links":
+        return Links(self.second, self.first, self.weights)
+
+    @property
+    def both_ways(self) -> "Links":
+        return self.joined(self.turned)
+
+    def pick(self, places: NDArray[np.bool_] | NDArray[np.intp]) -> "Links":
+        return Links(self.first[places], self.second[places], self.weights[places])
+
+    def joined(self, *others: "Links") -> "Links":
+        """Each pair of two different numbers once, in order, with its largest weight."""
+        links = Links(*map(np.concatenate, zip(self, *others, strict=True)))
+        links = links.pick(links.first != links.second)
+        links = links.pick(np.argsort(links.keys))
+        starts = np.flatnonzero(np.diff(links.keys, prepend=-1))
+        return links.pick(starts)._replace(weights=np.maximum.reduceat(links.weights, starts))
+
+    def less(self, other: "Links") -> "Links":
+        """Those that are not pairs of `other`, in either order."""
+        return self.pick(~np.isin(self.keys, other.both_ways.keys))
+
+    def renumbered(self, numbers: NDArray[np.int32]) -> "Links":
+        """With numbers[n] for each n, less the pairs that this gives a -1."""
+        links = Links(numbers[self.first], numbers[self.second], self.weights)
+        return links.pick(np.minimum(links.first, links.second) >= 0)
+
+
+NO_LINKS = Links.of([])
+
+
 class Lexicon:
-    """The pairs of each relation. A "hypernym" pair is (a word, what it is a kind of)."""
+    """Pairs of words under each of `RELATIONS`, such as {"hypernym": [("tea", "drink")]}."""
 
-    name: str
-    pairs: Mapping[str, Sequence[Pair]]
+    def __init__(self, name: str, pairs: Mapping[str, Iterable[Pair]]) -> None:
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        self.name, self.links = name, {}
+        for relation, listed in pairs.items():
+            require_choice("A relation", relation, RELATIONS)
+            self.links[relation] = Links.of(
+                (numbers[a], numbers[b], 1) for a, b in map(_checked, listed)
+            )
+        self.words = list(numbers)
+
+    @classmethod
+    def of_links(cls, name: str, words: list[str], links: dict[str, Links]) -> "Lexicon":
+        lexicon = cls(name, {})
+        lexicon.words, lexicon.links = words, links
+        return lexicon
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{len(pairs):,} {relation}" for relation, pairs in self.pairs.items())
+        sizes = ", ".join(f"{len(links.first):,} {name}" for name, links in self.links.items())
         return f"<Lexicon {self.name}: {sizes}>"
+
+    @property
+    def pairs(self) -> Mapping[str, list[Pair]]:
+        return _Spelled(self)
 
     def without(self, held_out: Iterable[Pair]) -> "Lexicon":
         """This lexicon less the given pairs, in either order, any relation and any letter case."""
-        banned = {(a.lower(), b.lower()) for pair in held_out for a, b in (pair, pair[::-1])}
-        kept = {
-            relation: [(a, b) for a, b in pairs if (a.lower(), b.lower()) not in banned]
-            for relation, pairs in self.pairs.items()
-        }
-        return Lexicon(self.name, kept)
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        forms = np.array([numbers[_plain(word)] for word in self.words], np.int32)
+        banned = Links.of((numbers[_plain(a)], numbers[_plain(b)], 1) for a, b in held_out)
+        keys = banned.both_ways.keys
+        return self._keeping(lambda links: ~np.isin(links.renumbered(forms).keys, keys))
 
-    def rows_in(self, model: Embeddings, *relations: str) -> NDArray[np.int64]:
-        """The distinct pairs of different rows that these relations link."""
-        pairs = [pair for relation in relations for pair in self.pairs.get(relation, ())]
-        found = {word: model.row_of(word) for word in {word for pair in pairs for word in pair}}
-        rows = [(found[a], found[b]) for a, b in pairs]
-        known = [(a, b) for a, b in rows if a is not None and b is not None and a != b]
-        return np.array(sorted(set(known)), np.int64).reshape(-1, 2)
+    def without_words(self, words: Iterable[str]) -> "Lexicon":
+        """This lexicon less every pair with one of these words, in any letter case."""
+        banned = set(map(_plain, words))
+        stays = np.array([_plain(word) not in banned for word in self.words], np.bool_)
+        return self._keeping(lambda links: stays[links.first] & stays[links.second])
+
+    def split(self, share: float) -> tuple["Lexicon", "Lexicon"]:
+        """The rest, and about `share` of the pairs. Spelling alone decides, so a pair is on the
+        same side in every relation and every lexicon, and a larger share holds a smaller one."""
+        encoded = (_plain(word).encode(errors="replace") for word in self.words)
+        draws = np.fromiter(map(xxhash.xxh32_intdigest, encoded), np.float64) / 2**32
+
+        def is_held(links: Links) -> NDArray[np.bool_]:
+            return np.asarray((draws[links.first] + draws[links.second]) % 1 < share)
+
+        return self._keeping(lambda links: ~is_held(links)), self._keeping(is_held)
+
+    def __or__(self, other: "Lexicon") -> "Lexicon":
+        """Both. Where they relate the same two words, `other` alone counts."""
+        stated = (pair for pairs in other.pairs.values() for pair in pairs)
+        links = self.without(stated).links
+        numbers = np.arange(len(other.words), dtype=np.int32) + len(self.words)
+        for name, added in other.links.items():
+            links[name] = links.get(name, NO_LINKS).joined(added.renumbered(numbers))
+        return Lexicon.of_links(f"{self.name} and {other.name}", self.words + other.words, links)
+
+    def rows_in(self, model: Embeddings) -> dict[str, Links]:
+        """Every relation as pairs of rows. A word that the model lacks takes its pairs with it."""
+        found = (model.row_of(word) for word in self.words)
+        rows = np.array([-1 if row is None else row for row in found], np.int32)
+        return {
+            name: self.links.get(name, NO_LINKS).renumbered(rows).joined() for name in RELATIONS
+        }
+
+    def _keeping(self, stays: Callable[[Links], NDArray[np.bool_]]) -> "Lexicon":
+        kept = {name: links.pick(stays(links)) for name, links in self.links.items()}
+        return Lexicon.of_links(self.name, self.words, kept)
+
+
+class _Spelled(Mapping[str, list[Pair]]):
+    """A relation is spelled out only when asked for, since some have millions of pairs."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._words, self._links = lexicon.words, lexicon.links
+
+    def __getitem__(self, relation: str) -> list[Pair]:
+        sides = (map(self._words.__getitem__, side.tolist()) for side in self._links[relation][:2])
+        return list(zip(*sides, strict=True))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._links)
+
+    def __len__(self) -> int:
+        return len(self._links)
+
+
+def _plain(word: str) -> str:
+    return word.lower().replace("_", " ")
+
+
+def _checked(pair: Pair) -> Pair:
+    if isinstance(pair, str) or len(pair) != 2 or not all(isinstance(word, str) for word in pair):
+        raise DataError(f'A relation holds pairs of words like ("tea", "chai"), not {pair!r:.80}.')
+    return pair

@@ -1,12 +1,35 @@
-"""Wordnets that are installed in the `wn` library's database."""
+"""WN-LMF wordnets: files, and those that are installed in the `wn` library's database."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 import wn
+import xxhash
+from wn import lmf
 
-from vecsmith.errors import ResourceError
+from vecsmith.errors import FormatError, ResourceError
+from vecsmith.files.reading import Input, open_input, reading_errors
+from vecsmith.lexicon.borrowing import borrow_links
+from vecsmith.lexicon.inflection import english_forms
 from vecsmith.lexicon.wordnet import Synset, WordNet
 
 _CONFIG = wn.config  # type: ignore[attr-defined]
-_RELATIONS = {"hypernym": "hypernym", "instance_hypernym": "hypernym"}
+_WHOLES = ("holonym", "holo_part", "holo_member", "holo_substance")
+_RELATIONS = {
+    **dict.fromkeys(("hypernym", "instance_hypernym"), "hypernym"),
+    **dict.fromkeys(_WHOLES, "part"),
+    **dict.fromkeys(("derivation", "pertainym"), "derivation"),
+    "similar": "similar",
+    "antonym": "antonym",
+}
+# Some wordnets state a relation in one direction only.
+_INVERSES = {
+    **dict.fromkeys(("hyponym", "instance_hyponym"), "hypernym"),
+    **{name.replace("holo", "mero"): "part" for name in _WHOLES},
+}
 
 
 def installed(language: str | None = None, specifier: str = "*") -> list[str]:
@@ -19,20 +42,101 @@ def installed(language: str | None = None, specifier: str = "*") -> list[str]:
         raise ResourceError(f"The database of the wn library cannot be read: {error}") from error
 
 
-def read_installed(specifier: str) -> WordNet:
-    synsets = {synset.id: _convert(synset) for synset in wn.Wordnet(specifier).synsets()}
-    for synset in synsets.values():  # a link may lead to a meaning that this language lacks
-        synset.links = [link for link in synset.links if link[1] in synsets]
-    return WordNet(specifier, synsets)
+def read_installed(specifier: str, cache: Path) -> WordNet:
+    """With the links of any installed lexicon that it translates."""
+    lexicon = _exported(specifier, cache)
+    wordnet, by_meaning = _convert(lexicon), dict(_meanings(lexicon))
+    for required in lexicon.get("requires", ()):
+        for name in installed(None, f"{required['id']}:{required['version']}"):
+            donor = _exported(name, cache)
+            same = {
+                theirs: by_meaning[ili] for ili, theirs in _meanings(donor) if ili in by_meaning
+            }
+            wordnet = borrow_links(wordnet, _convert(donor), same)
+    return wordnet
 
 
-def _convert(synset: wn.Synset) -> Synset:
-    related = synset.relations(*_RELATIONS)
-    return Synset(
-        synset.id,
-        "a" if synset.pos == "s" else synset.pos,
-        tuple(str(lemma).replace("_", " ") for lemma in synset.lemmas()),
-        synset.definition() or "",
-        tuple(synset.examples()),
-        [(_RELATIONS[name], target.id) for name, targets in related.items() for target in targets],
+def read_lmf(source: Input) -> WordNet:
+    return _convert(_parsed(source))
+
+
+def _exported(specifier: str, cache: Path) -> Any:
+    """A whole lexicon takes ten times as long to query as to parse, so its file is kept."""
+    database = _CONFIG.database_path
+    names = (specifier, f"{database} {database.stat().st_mtime_ns}")
+    stem, state = (xxhash.xxh3_64_hexdigest(name.encode()) for name in names)
+    if not (path := cache / f"{stem}-{state}.xml").exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        for stale in cache.glob(f"{stem}-*.xml"):
+            stale.unlink(missing_ok=True)
+        with tempfile.TemporaryDirectory(dir=cache) as folder:
+            wn.export(wn.lexicons(lexicon=specifier), Path(folder, "draft.xml"))
+            Path(folder, "draft.xml").replace(path)
+    with open_input(path) as source:
+        return _parsed(source)
+
+
+def _parsed(source: Input) -> Any:
+    with tempfile.TemporaryDirectory() as folder, reading_errors(source.name):
+        with open(copy := Path(folder, "lexicon.xml"), "wb") as file:  # unpacked, for `wn`
+            shutil.copyfileobj(source, file)
+        lexicons = lmf.load(copy, progress_handler=None)["lexicons"]
+    if len(lexicons) != 1 or "extends" in lexicons[0]:
+        raise FormatError(
+            f"{source.name} holds several lexicons, or only extends another. Install it with "
+            "wn.add, and name one whole lexicon by its id."
+        )
+    return lexicons[0]
+
+
+def _meanings(lexicon: Any) -> Iterator[tuple[str, str]]:
+    """The interlingual id, and the lexicon's own, of each synset that has both."""
+    synsets = lexicon.get("synsets", ())
+    return (
+        (item["ili"], item["id"]) for item in synsets if item.get("ili") not in (None, "", "in")
     )
+
+
+def _convert(lexicon: Any) -> WordNet:
+    synsets = {item["id"]: _synset(item) for item in lexicon.get("synsets", ())}
+    for item in lexicon.get("synsets", ()):
+        for link in item.get("relations", ()):
+            kind, target = link["relType"], link["target"]
+            if kind in _RELATIONS and target in synsets:
+                synsets[item["id"]].links.append((_RELATIONS[kind], target))
+            elif kind in _INVERSES and target in synsets:
+                synsets[target].links.append((_INVERSES[kind], item["id"]))
+    for synset in synsets.values():
+        synset.links = list(dict.fromkeys(synset.links))
+    forms = _add_words(lexicon.get("entries", ()), synsets)
+    if lexicon["language"].lower().split("-")[0] in ("en", "eng"):
+        forms = english_forms(synsets.values(), forms)
+    return WordNet(f"{lexicon['id']}:{lexicon['version']}", synsets, forms)
+
+
+def _synset(item: Any) -> Synset:
+    definitions, examples = (
+        tuple(part["text"] for part in item.get(name, ())) for name in ("definitions", "examples")
+    )
+    pos = item.get("partOfSpeech", "").replace("s", "a")
+    return Synset(item["id"], pos, (), "; ".join(definitions), examples)
+
+
+def _add_words(entries: Any, synsets: dict[str, Synset]) -> list[tuple[str, str, str]]:
+    """Fill in the lemmas with their uses and links, and return their listed forms."""
+    places, links, forms = {}, [], []
+    for entry in entries:
+        lemma = entry["lemma"]["writtenForm"].replace("_", " ")
+        pos = entry["lemma"]["partOfSpeech"].replace("s", "a")
+        forms += [(form["writtenForm"], lemma, pos) for form in entry.get("forms", ())]
+        for rank, sense in enumerate(entry.get("senses", ()), 1):
+            if synset := synsets.get(sense["synset"]):
+                places[sense["id"]] = synset.id, len(synset.lemmas)
+                synset.lemmas += (lemma,)
+                synset.uses += (sum(seen["value"] for seen in sense.get("counts", ())) + 1 / rank,)
+                links += [(sense["id"], link) for link in sense.get("relations", ())]
+    for sense, link in links:
+        if link["relType"] in ("antonym", "derivation", "pertainym") and link["target"] in places:
+            (owner, own), relation = places[sense], _RELATIONS[link["relType"]]
+            synsets[owner].word_links.append((relation, own, *places[link["target"]]))
+    return forms

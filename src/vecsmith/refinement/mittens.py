@@ -77,7 +77,7 @@ def refine_mittens(
     )
     measured = {"epochs": len(losses), "tokens": corpus.tokens, "losses": losses}
     measured |= {"words_tuned": int(is_known.sum()), "words_added": len(new)}
-    return refined(model, vectors, settings, measured, vocab=vocab, is_same_space=True)
+    return refined(model, vectors, settings, measured, vocab=vocab, subwords=model.subwords)
 
 
 def fit_mittens(

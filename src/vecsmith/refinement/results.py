@@ -7,12 +7,13 @@ from typing import Any
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, Matrix, frozen
 from vecsmith.core.prototypes import Prototypes
+from vecsmith.core.subwords import Subwords
 from vecsmith.core.vocab import Vocab
 from vecsmith.errors import warn
 from vecsmith.refinement.settings import Refinement
 
 # Where the data came from: paths and whole tables have no place in a model's history.
-_SOURCES = ("wordnet", "labelled", "text")
+_SOURCES = ("wordnet", "relations", "exclude_words", "labelled", "text")
 
 
 def without_subwords(model: Embeddings) -> Embeddings:
@@ -27,15 +28,15 @@ def refined(
     *,
     vocab: Vocab | None = None,
     prototypes: Prototypes | None = None,
-    is_same_space: bool = False,
+    subwords: Subwords | None = None,
 ) -> Embeddings:
-    """`vectors` is None if the words stayed. Subwords stay only where the space does."""
+    """`vectors` is None if the words stayed. Moved words keep only the `subwords` given."""
     step = {"step": "refine", "method": settings.name}
     step |= {f.name: getattr(settings, f.name) for f in fields(settings) if f.name not in _SOURCES}
-    subwords, measured = model.subwords, dict(measured)
-    if subwords and vectors is not None and not is_same_space:
+    subwords, measured = model.subwords if vectors is None else subwords, dict(measured)
+    if model.subwords and not subwords:
         warn("The subwords were dropped: they would put unknown words in the unrefined space.")
-        subwords, measured["subwords_dropped"] = None, True
+        measured["subwords_dropped"] = True
     if model.prototypes and not prototypes:
         warn("The model's prototypes were dropped, since the words around them have moved.")
     matrix: Matrix = model.matrix if vectors is None else frozen(vectors)

@@ -1,5 +1,6 @@
 """Each refinement is a frozen set of settings."""
 
+from collections.abc import Collection
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal, get_args
 
@@ -7,27 +8,41 @@ from vecsmith.categories.rows import Rows
 from vecsmith.core.checks import require_choice, require_number, require_whole
 from vecsmith.files.reading import StrPath
 from vecsmith.lexicon.relations import Lexicon
+from vecsmith.lexicon.wordnet import WordNet
 from vecsmith.training.settings import MAX_EPOCHS, GloVe
 
-AlignmentMethod = Literal["retrofit"]
+AlignmentMethod = Literal["default", "retrofit", "attract-repel", "lear"]
 Quantization = Literal["float16", "int8", "pq"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class WordNetAlignment:
-    """Draw together the words that a wordnet relates.
+    """Draw together the words that a lexicon relates, part its opposites, and move the rest alike.
 
-    wordnet: a database folder, a lexicon of the `wn` library such as "oewn:2024", or a `Lexicon`.
-        None tries the usual places.
+    method: "default" keeps relatedness; "lear" also makes general words longer.
+    wordnet: anything that `load_wordnet` takes or returns, or a `Lexicon`. None tries the usual
+        places, unless there are `relations`.
+    relations: a table of word, relation, word, or a `Lexicon`. It overrules the wordnet.
+    strength: 0 changes no direction; above 1, similarity gains at more cost in relatedness.
+    exclude_words: words, or a file of them, that no pair and no training may use.
+    hold_out: the share of pairs to leave out, for `evaluate` to score.
     """
 
     name: ClassVar[str] = "wordnet"
 
-    method: AlignmentMethod = "retrofit"
-    wordnet: StrPath | Lexicon | None = None
+    method: AlignmentMethod = "default"
+    wordnet: StrPath | WordNet | Lexicon | None = None
+    relations: StrPath | Lexicon | None = None
+    strength: float = 1.0
+    exclude_words: StrPath | Collection[str] = ()
+    hold_out: float = 0.0
+    seed: int = 1
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, get_args(AlignmentMethod))
+        require_number("strength", self.strength, 0, 2)
+        require_number("hold_out", self.hold_out, 0, 0.9)
+        require_whole("seed", self.seed, 0)
 
 
 @dataclass(frozen=True)

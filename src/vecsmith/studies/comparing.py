@@ -1,6 +1,7 @@
 """The study: every method on one split, with the same columns and candidate labels."""
 
 import json
+import os
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
@@ -27,14 +28,18 @@ from vecsmith.evaluation.outcomes import Outcome, judge, note_unseen_labels
 from vecsmith.evaluation.similarity import score_similarity
 from vecsmith.files.reading import StrPath
 from vecsmith.files.writing import open_output
+from vecsmith.lexicon.finding import NoWordNetError, load_wordnet
+from vecsmith.lexicon.relations import Lexicon
+from vecsmith.lexicon.wordnet import WordNet
 from vecsmith.plotting.projection import draw_projection, save_figure
-from vecsmith.refinement.settings import Geometric, Mittens, Neural, Refinement
+from vecsmith.refinement.settings import Geometric, Mittens, Neural, Refinement, WordNetAlignment
 from vecsmith.studies.baselines import bag_of_words
 from vecsmith.studies.layout import RESULTS_FILE, model_file, picture_file
 from vecsmith.studies.results import ORIGINAL, REFINED, TITLES, MethodResult, Study
 
 TEST_SHARE = 0.3
 _RESAMPLES = 10_000
+_WORDS_TO_JUDGE, _SHARE_OF_ITS_LANGUAGE = 2000, 0.4
 
 
 def run_study(
@@ -42,6 +47,7 @@ def run_study(
     train: Rows,
     test: Rows | None,
     similarity: StrPath | None,
+    wordnet: StrPath | WordNet | Lexicon | bool,
     folder: Path | None,
     seed: int,
     threads: int | None,
@@ -50,6 +56,7 @@ def run_study(
     require_whole("seed", seed, 0)
     ratings = read_ratings(similarity) if similarity else None
     train_rows, test_rows = _split(read_labelled(train), test, seed)
+    source = _wordnet_for(model, wordnet)
     training = prepare_training(model, train_rows)
     note_unseen_labels(training.labels, test_rows)
     rows, reading = training.examples, choose_reading(training, seed)
@@ -67,12 +74,14 @@ def run_study(
         return judge(result, prototypes, test_rows)
 
     timed(ORIGINAL, lambda: judge(model, fit_centroids(training, reading), test_rows))
-    methods: list[Refinement] = [
-        Neural(rows, seed=seed),
-        Mittens(rows, seed=seed),
-        Geometric(rows, seed=seed),
-    ]
-    for name, settings in zip(REFINED, methods, strict=True):
+    methods: dict[str, Refinement] = {
+        "NE": Neural(rows, seed=seed),
+        "FE": Mittens(rows, seed=seed),
+        "GE": Geometric(rows, seed=seed),
+    }
+    if source:
+        methods["WN"] = WordNetAlignment(wordnet=source, seed=seed)
+    for name, settings in methods.items():
         try:
             timed(name, partial(refined, name, settings))
         except DataError as error:
@@ -100,6 +109,20 @@ def run_study(
         progress(Progress("Writing", 0, None, ""))
         _write(found, outcomes, test_rows, folder)
     return found
+
+
+def _wordnet_for(
+    model: Embeddings, given: StrPath | WordNet | Lexicon | bool
+) -> WordNet | Lexicon | None:
+    """For True, any that this machine has, if it is of the model's language."""
+    if given is not True:
+        return load_wordnet(given) if isinstance(given, str | os.PathLike) else given or None
+    try:
+        found = load_wordnet()
+    except NoWordNetError:
+        return None
+    known = [word in found for word in model.words[:_WORDS_TO_JUDGE]]
+    return found if np.mean(known) > _SHARE_OF_ITS_LANGUAGE else None
 
 
 def _split(train: Examples, test: Rows | None, seed: int) -> tuple[Examples, Examples]:
@@ -175,7 +198,9 @@ def _write(found: Study, outcomes: dict[str, Outcome], test: Examples, folder: P
             points, labels, shown = prototypes.vectors, list(prototypes.labels), "prototypes"
         title = f"{TITLES[name]}: {len(labels):,} {shown}, accuracy {found[name].accuracy:.3f}"
         save_figure(draw_projection(points, labels, all_labels, title), picture_file(folder, name))
-    for name in found.skipped:  # an earlier study's files must not pass for this one's
+    for name in set(REFINED) - set(
+        found.models
+    ):  # an earlier study's files must not pass for this one's
         for path in (model_file(folder, name), picture_file(folder, name)):
             path.unlink(missing_ok=True)
     with open_output(folder / RESULTS_FILE) as file:

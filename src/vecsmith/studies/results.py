@@ -10,13 +10,14 @@ from vecsmith.core.embeddings import Embeddings
 from vecsmith.evaluation.report import Confusion
 
 ORIGINAL = "OE"
-REFINED = ("NE", "FE", "GE")
+REFINED = ("NE", "FE", "GE", "WN")
 BASELINES = ("one-hot", "TF-IDF")
 TITLES = {
     "OE": "OE original",
     "NE": "NE neural",
     "FE": "FE Mittens",
     "GE": "GE geometric",
+    "WN": "WN WordNet",
     "one-hot": "one-hot + SVM",
     "TF-IDF": "TF-IDF + SVM",
 }
@@ -41,7 +42,7 @@ class MethodResult:
 
 @dataclass(frozen=True, repr=False)
 class Study:
-    """Print it for the table and the finding. `models` holds OE, NE, FE and GE."""
+    """Print it for the table and the finding. `models` holds OE, NE, FE, GE and perhaps WN."""
 
     results: tuple[MethodResult, ...]
     training_rows: int

@@ -4,6 +4,8 @@ from vecsmith.categories.rows import Rows
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.progress import Listener, ignore
 from vecsmith.files.reading import StrPath
+from vecsmith.lexicon.relations import Lexicon
+from vecsmith.lexicon.wordnet import WordNet
 from vecsmith.studies.layout import prepare_folder
 from vecsmith.studies.results import Study
 
@@ -14,17 +16,19 @@ def study(
     test: Rows | None = None,
     *,
     similarity: StrPath | None = None,
+    wordnet: StrPath | WordNet | Lexicon | bool = True,
     output: StrPath | None = None,
     seed: int = 1,
     threads: int | None = None,
     progress: Listener = ignore,
 ) -> Study:
-    """Compare the original vectors, NE, FE, GE and two bag-of-words baselines on labelled rows.
+    """Compare the original vectors, each refinement and two baselines on labelled rows.
 
     Without `test`, 30% of `train` is held out. `similarity` is a file of ratings on which to show
-    the cost in general quality. The folder `output` gets the models, pictures and a JSON file.
+    the cost in general quality. `wordnet` is one to align with: True takes any that is at hand,
+    and False none. The folder `output` gets a report, the models, pictures and a JSON file.
     """
     from vecsmith.studies.comparing import run_study
 
     folder = None if output is None else prepare_folder(output, overwrite=True)
-    return run_study(vectors, train, test, similarity, folder, seed, threads, progress)
+    return run_study(vectors, train, test, similarity, wordnet, folder, seed, threads, progress)

@@ -1,0 +1,90 @@
+"""What each alignment with a wordnet gains and costs."""
+
+from harness import heading, row, short
+
+import vecsmith as vs
+from vecsmith.demo.alignment import share_found
+from vecsmith.evaluation.datasets import read_ratings
+from vecsmith.lexicon.database import database_in
+from vecsmith.lexicon.finding import usual_folders
+
+
+def _refine(bench, model, options="", output="aligned"):
+    common = "-o", output, "--force", "--threads", bench.threads
+    return bench.vecsmith("refine", "wordnet", model, *common, *options.split())
+
+
+def _score(model, **test):
+    return short(vs.evaluate(model, **test)[0].value)
+
+
+def _other_half(bench, path):
+    """Settings were chosen on the first, third, ... pairs; these are the rest."""
+    half = bench.work / f"half-{path.name}"
+    half.write_text("".join(f"{a}\t{b}\t{r}\n" for a, b, r in read_ratings(path)[1::2]))
+    return half
+
+
+def alignment(bench):
+    folder, web = bench.data / "similarity", bench.vectors / "web.300d.bin"
+    simlex, wordsim, hyperlex = (
+        folder / name for name in ("simlex999.txt", "wordsim353.tsv", "hyperlex.txt")
+    )
+    others = sorted((folder / "more").glob("*.txt"))
+    rated = {word for pair in read_ratings(simlex) for word in pair[:2]}
+    (bench.work / "rated").write_text("\n".join(sorted(rated)))
+    bench.train("", output="own")
+    _refine(bench, "own", "--method lear --limit 3000")  # compiles
+
+    def both(model, kind, path):
+        return " / ".join(
+            _score(model, **{kind: file}) for file in (path, _other_half(bench, path))
+        )
+
+    def report(title, source, options=None, unseen=True):
+        cells = ("", "") if options is None else _refine(bench, source, options).cells
+        model = bench.load(source if options is None else "aligned")
+        scores = [both(model, "similarity", simlex), "", both(model, "similarity", wordsim)]
+        scores += [_score(model, analogies=bench.data / "analogy/questions-words.txt")]
+        scores += [both(model, "entailment", hyperlex)]
+        scores += [_score(model, similarity=path) for path in others]
+        if options is not None and unseen:
+            _refine(bench, source, f"{options} --exclude-words rated")
+            scores[1] = both(bench.load("aligned"), "similarity", simlex)
+        row(title, *cells, *scores)
+
+    tests = "SimLex", "SimLex, unseen", "WordSim", "Analogies", "HyperLex"
+    heading("Alignment", "Model", "Seconds", "MB", *tests, *(path.stem for path in others))
+    report("web.300d.bin", web)
+    report("default", web, "")
+    for strength in (0.5, 1.5):
+        report(f"--strength {strength}", web, f"--strength {strength}", unseen=False)
+    for method in ("retrofit", "attract-repel", "lear"):
+        report(method, web, f"--method {method}")
+    report("skip-gram, trained here", "own")
+    report("default", "own", "")
+
+    heading("Held-out synonyms against antonyms", "Before", "After", "Pairs")
+    _refine(bench, web, "--hold-out 0.1")
+    before, after = vs.evaluate([vs.load(web), bench.load("aligned")], wordnet=vs.load_wordnet())
+    row(short(before.value), short(after.value), f"{after.answered:,}")
+
+
+def chinese_alignment(bench):
+    tab, ratings = (bench.data / "chinese" / f for f in ("wn-data-cmn.tab.xz", "wordsim-240.txt"))
+    bench.train("", bench.data / "chinese/news.txt.xz", "news")
+    heading("Chinese alignment", "Model", "Words covered", "wordsim-240", "Held-out synonyms found")
+    model, lexicon = bench.load("news"), vs.load_wordnet(tab).lexicon()
+    held_out = lexicon.split(0.1)[1].rows_in(model)["synonym"]
+
+    def found(model):
+        return short(share_found(model, held_out))
+
+    row("skip-gram", "", _score(model, similarity=ratings), found(model))
+    english = next(filter(database_in, usual_folders()))
+    for title, options in (("tab file", ""), ("with --links", f"--links {english}")):
+        _refine(bench, "news", f"--wordnet {tab} {options}")
+        _refine(bench, "news", f"--wordnet {tab} {options} --hold-out 0.1", "held")
+        aligned = bench.load("aligned")
+        covered = f"{aligned.history[-1]['words_covered']:,} of {len(aligned):,}"
+        row(title, covered, _score(aligned, similarity=ratings), found(bench.load("held")))

@@ -1,0 +1,72 @@
+"""Whether a model sets synonyms closer than antonyms, on pairs that its alignment never saw."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import roc_auc_score
+
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import row_blocks, unit
+from vecsmith.errors import warn
+from vecsmith.evaluation.matching import row_for
+from vecsmith.evaluation.report import Score
+from vecsmith.lexicon.relations import NO_LINKS, Lexicon, Links
+
+METRIC = "chance that a synonym pair is closer than an antonym pair"
+
+
+def score_antonyms(lexicon: Lexicon, models: Mapping[str, Embeddings]) -> list[Score]:
+    held_out = [
+        step.get("hold_out", 0)
+        for model in models.values()
+        for step in model.history
+        if lexicon.name in str(step.get("lexicon")).split(" and ")
+    ]
+    note = ""
+    if held_out and (share := min(held_out)):
+        lexicon, note = lexicon.split(share)[1], f"on the {share:.0%} of pairs held out"
+    elif held_out:
+        note = "flattered by pairs that the alignment saw (see --hold-out of refine)"
+    antonyms = _once(lexicon.links.get("antonym", NO_LINKS))
+    synonyms = _once(lexicon.links.get("synonym", NO_LINKS)).less(antonyms)
+    is_synonym = np.repeat([True, False], [len(synonyms.first), len(antonyms.first)])
+    pairs = np.concatenate([np.stack(links[:2], axis=1) for links in (synonyms, antonyms)])
+    cosines = {name: _cosines(model, lexicon.words, pairs) for name, model in models.items()}
+    common = np.isfinite(list(cosines.values())).all(axis=0)
+    if len(np.unique(truth := is_synonym[common])) < 2:
+        warn(f"{lexicon.name} has no synonym pair and antonym pair to compare in these models.")
+        return []
+    return [
+        Score(
+            f"{lexicon.name}, synonyms against antonyms",
+            METRIC,
+            name,
+            float(roc_auc_score(truth, found[common])),
+            asked=len(pairs),
+            covered=int(np.isfinite(found).sum()),
+            answered=len(truth),
+            note=note,
+        )
+        for name, found in cosines.items()
+    ]
+
+
+def _once(links: Links) -> Links:
+    both = links.both_ways
+    return both.pick(both.first < both.second)
+
+
+def _cosines(model: Embeddings, words: list[str], pairs: NDArray[np.int32]) -> NDArray[np.float64]:
+    """NaN marks a pair that has no two rows."""
+    used, places = np.unique(pairs, return_inverse=True)
+    found = (row_for(model, words[word]) for word in used)
+    rows = np.array([-1 if row is None else row for row in found], np.intp)[
+        places.reshape(pairs.shape)
+    ]
+    cosines = np.empty(len(rows))
+    for block in row_blocks(len(rows), 2 * model.dim):
+        cosines[block] = np.einsum(
+            "ij,ij->i", *(unit(model.matrix[side]) for side in rows[block].T)
+        )
+    return np.where((rows.min(axis=1) < 0) | (rows[:, 0] == rows[:, 1]), np.nan, cosines)

@@ -1,0 +1,51 @@
+"""Reading a tab file of the Open Multilingual Wordnet: synset, kind of entry, and text."""
+
+from pathlib import Path
+
+from vecsmith.core.splitting import is_chinese
+from vecsmith.errors import FormatError
+from vecsmith.files.reading import StrPath
+from vecsmith.files.rows import read_rows
+from vecsmith.lexicon.borrowing import offset_id
+from vecsmith.lexicon.wordnet import Synset, WordNet
+
+_GAPS = ("GAP!", "PSEUDOGAP!")  # stand for a meaning that the language has no word for
+
+
+def read_tab_file(path: StrPath, encoding: str | None = None) -> WordNet:
+    synsets: dict[str, Synset] = {}
+    lemmas: dict[str, dict[str, None]] = {}
+    for number, cells in read_rows(path, encoding, _is_entry):
+        cells = list(filter(None, cells))
+        if not _is_entry(cells):
+            if synsets:
+                raise FormatError(
+                    f"{path}, line {number}: expected a synset, a kind of entry and a word, such "
+                    f"as 02121620-n, cmn:lemma, 猫; not {cells!r:.200}."
+                )
+            continue
+        name, kind = offset_id(cells[0].lower()) or "", cells[1].lower().split(":")
+        synset = synsets.setdefault(name, Synset(name, name[-1], ()))
+        if kind[-1] == "lemma" and cells[2] not in _GAPS:
+            lemmas.setdefault(name, {})[_lemma(cells[2])] = None
+        elif kind[-1] == "def":
+            synset.definition = synset.definition or cells[-1]
+    if not lemmas:
+        raise FormatError(
+            f"{path} is not a wordnet: neither WN-LMF nor a tab file with lines such as "
+            "02121620-n, cmn:lemma, 猫. For a table of word, relation, word, use --relations."
+        )
+    for name, words in lemmas.items():
+        synsets[name].lemmas = tuple(words)
+    return WordNet(Path(path).name, synsets)
+
+
+def _is_entry(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return len(filled) >= 3 and offset_id(filled[0].lower()) is not None
+
+
+def _lemma(text: str) -> str:
+    """In Chinese, "+" marks an attached particle, which a tokenizer makes a word of its own."""
+    stem = text.partition("+")[0]
+    return stem if stem and is_chinese(stem[-1]) else text.replace("_", " ")

@@ -1,0 +1,80 @@
+"""Reading a user's own table of word, relation, word."""
+
+import re
+from pathlib import Path
+
+from vecsmith.errors import FormatError
+from vecsmith.files.reading import StrPath
+from vecsmith.files.rows import MOST_TITLE_ROWS, read_rows
+from vecsmith.lexicon.relations import Lexicon, Pair
+
+# Each name that a table may use, with its relation and whether the words are the other way round.
+_NAMES = {
+    re.sub(r"[\W_]", "", name): meaning
+    for meaning, names in {
+        ("synonym", False): "synonym syn synonym-of same-as 同义 同义词 同義詞",
+        ("similar", False): "similar similar-to 近义 近义词 近義詞",
+        ("antonym", False): "antonym ant antonym-of opposite opposite-of 反义 反义词 反義詞",
+        ("hypernym", False): "hypernym has-hypernym hyponym-of is-a kind-of type-of 上位词 上位詞",
+        ("hypernym", True): "hyponym has-hyponym hypernym-of 下位词 下位詞",
+        ("part", False): "part-of holonym has-holonym meronym-of",
+        ("part", True): "has-part meronym has-meronym holonym-of",
+        ("derivation", False): "derivation derived-from",
+        ("form", False): "form-of",
+    }.items()
+    for name in names.split()
+}
+_USUAL = "synonym, similar, antonym, hypernym (or is-a), hyponym, part-of, has-part and form-of"
+_HEADINGS = re.compile(r"(?i)rel(ation(ship)?)?s?([ _]?type)?|type|label|predicate|关系|關係")
+
+
+def read_relations(path: StrPath, encoding: str | None = None) -> Lexicon:
+    """The relation may stand in any one column; the two words keep their order."""
+    rows = read_rows(path, encoding, lambda cells: bool(_relation_columns(cells)))
+    votes = [column for _, cells in rows[:1000] for column in _relation_columns(cells)]
+    if not votes:
+        raise FormatError(
+            f"{path} has no line of word, relation, word, such as: cat, is-a, animal. "
+            f"The relations are {_USUAL}."
+        )
+    column = max(sorted(set(votes), key=lambda column: column != 1), key=votes.count)
+    fitting = [cells for _, cells in rows if column in _relation_columns(cells)]
+    words = _word_columns(min(fitting, key=lambda cells: sum(map(bool, cells))), column)
+    pairs: dict[str, list[Pair]] = {}
+    headed: list[int] = []  # the columns that have a heading, such as notes, hold no stray words
+    for place, (number, cells) in enumerate(rows):
+        name, first, second = (cells[at] if at < len(cells) else "" for at in (column, *words))
+        strays = set(_text_columns(cells)) - {column, *words, *headed}
+        is_whole = first and second and not strays
+        if (meaning := _meaning(name)) and is_whole:
+            pair = (second, first) if meaning[1] else (first, second)
+            pairs.setdefault(meaning[0], []).append(pair)
+        elif _HEADINGS.fullmatch(name):
+            headed = _text_columns(cells)
+        elif meaning or pairs or headed or place >= MOST_TITLE_ROWS or (name and is_whole):
+            cause = f"{name[:60]!r} is no relation; use {_USUAL}"
+            if meaning or not name:
+                cause = f"expected word, relation, word, not {cells!r:.200}"
+            raise FormatError(f"{path}, line {number}: {cause}.")
+    return Lexicon(Path(path).name, pairs)
+
+
+def _text_columns(cells: list[str]) -> list[int]:
+    return [place for place, cell in enumerate(cells) if not re.fullmatch(r"[\d.,]*", cell)]
+
+
+def _word_columns(cells: list[str], relation: int) -> list[int]:
+    """Numbers, such as a row's own or a weight, are words only where no others are left."""
+    filled = [place for place, cell in enumerate(cells) if cell and place != relation]
+    texts = _text_columns(cells)
+    return sorted(sorted(filled, key=lambda place: place not in texts)[:2])
+
+
+def _meaning(cell: str) -> tuple[str, bool] | None:
+    key = re.sub(r"[\W_]", "", cell.lower())
+    return _NAMES.get(key) or _NAMES.get(key.removesuffix("s").removesuffix("y"))
+
+
+def _relation_columns(cells: list[str]) -> list[int]:
+    is_long_enough = sum(map(bool, cells)) >= 3
+    return [place for place, cell in enumerate(cells) if is_long_enough and _meaning(cell)]

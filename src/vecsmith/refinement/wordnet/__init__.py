@@ -1,0 +1,1 @@
+"""Aligning a model with a wordnet, or with any other lexicon."""

@@ -1,0 +1,160 @@
+"""Aligning a model with a lexicon: move the words that it covers, and then all others."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.machine import require_memory
+from vecsmith.core.matrix import Floats, divide_or_zero, norms_of, row_blocks, unit
+from vecsmith.core.progress import Listener, Progress
+from vecsmith.errors import DataError
+from vecsmith.files.rows import read_words
+from vecsmith.lexicon.finding import load_lexicon
+from vecsmith.lexicon.relations import NO_LINKS, Lexicon
+from vecsmith.refinement.results import refined
+from vecsmith.refinement.settings import AlignmentMethod, WordNetAlignment
+from vecsmith.refinement.wordnet import carrying, diffusion
+from vecsmith.refinement.wordnet.attract_repel import attract_repel
+from vecsmith.refinement.wordnet.constraints import (
+    Constraints,
+    constraints_for,
+    frequency_weights,
+    nothing_shared,
+)
+from vecsmith.refinement.wordnet.retrofit import retrofit
+from vecsmith.refinement.wordnet.specialiser import Examples, Resting, fit_specialiser
+
+_OPPOSED = ("antonym", "contrast")
+USED_RELATIONS: dict[AlignmentMethod, tuple[str, ...]] = {
+    "default": ("synonym", "similar", "hypernym", "part", "derivation", *_OPPOSED),
+    "retrofit": ("synonym", "hypernym"),
+    "attract-repel": ("synonym", "similar", "hypernym", *_OPPOSED),
+    "lear": ("synonym", "similar", "ancestor", *_OPPOSED),
+}
+
+
+class Moved(NamedTuple):
+    """The lexicon's words as aligned, and the network's guess for every word."""
+
+    aligned: Floats
+    guessed: Floats
+    freedom: Floats  # for each of the lexicon's words, how little it says about that word
+
+
+def align(
+    model: Embeddings, settings: WordNetAlignment, threads: int, progress: Listener
+) -> Embeddings:
+    require_memory(16 * len(model) * model.dim, f"Aligning {len(model):,} words", "Use --limit.")
+    progress(Progress("Reading the lexicon", 0, None, ""))
+    lexicon, excluded = _lexicon_for(model, settings)
+    usable = np.flatnonzero(~excluded & (model.norms > 0))
+    found, used = constraints_for(model, lexicon, usable), USED_RELATIONS[settings.method]
+    covered = np.unique(np.concatenate([side for name in used for side in found[name][:2]])).astype(
+        np.intp
+    )
+    if not len(covered):
+        raise nothing_shared(model, lexicon, used)
+    if settings.method == "lear" and not len(found["ancestor"].first):
+        raise DataError(
+            f"lear needs hypernyms, and {lexicon.name} has none between words of this model. "
+            "A tab file gets them from --links."
+        )
+    places = np.full(len(model), -1, np.int32)
+    places[covered] = np.arange(len(covered))
+    links = {name: found[name].renumbered(places) if name in used else NO_LINKS for name in found}
+    # The published methods keep the last word on the words that they cover.
+    forms = found["form"].pick((places[found["form"].first] < 0) | (settings.method == "default"))
+
+    with threadpool_limits(threads):
+        origins = _directions(model, slice(None))
+        if settings.method == "default":
+            origins = diffusion.evened_out(origins, usable)
+        moved = _move_covered(origins, usable, covered, links, settings, progress)
+        vectors, lengths = _move_others(moved, covered, progress)
+        carrying.follow_lemmas(origins, vectors, lengths, forms)
+        del origins, moved
+        _apply_strength(model, vectors, lengths, settings.strength)
+        subwords = model.subwords and carrying.carry_subwords(model, model.subwords, vectors)
+
+    measured = {"method": settings.name, "algorithm": settings.method, "lexicon": lexicon.name}
+    counts = {
+        "pairs": sum(len(links[name].first) for name in used),
+        "words_covered": len(covered),
+        "forms_covered": len(np.setdiff1d(forms.first[places[forms.second] >= 0], covered)),
+        "words_excluded": int(excluded.sum()),
+    }
+    return refined(model, vectors, settings, measured | counts, subwords=subwords)
+
+
+def _lexicon_for(
+    model: Embeddings, settings: WordNetAlignment
+) -> tuple[Lexicon, NDArray[np.bool_]]:
+    """What the settings leave of the lexicon, and the rows of the excluded words."""
+    source = settings.exclude_words
+    words: Iterable[str] = read_words(source) if isinstance(source, str | os.PathLike) else source
+    banned = {form.lower() for word in words for form in model.tokenizer.spellings(word)}
+    lexicon = load_lexicon(settings.wordnet, settings.relations)
+    if settings.hold_out:
+        lexicon = lexicon.split(settings.hold_out)[0]
+    excluded = np.array([word.lower() in banned for word in model.words])
+    return lexicon.without_words(banned) if banned else lexicon, excluded
+
+
+def _directions(model: Embeddings, rows: slice) -> Floats:
+    return divide_or_zero(model.matrix[rows], model.norms[rows, None])
+
+
+def _move_covered(
+    origins: Floats,
+    usable: NDArray[np.intp],
+    covered: NDArray[np.intp],
+    links: Constraints,
+    settings: WordNetAlignment,
+    progress: Listener,
+) -> Moved:
+    progress(Progress("Aligning", 0, None, ""))
+    rng, own = np.random.default_rng(settings.seed), origins[covered]
+    chances = frequency_weights(covered)
+    if settings.method != "default":
+        is_retrofit = settings.method == "retrofit"
+        aligned = retrofit(own, links) if is_retrofit else attract_repel(own, links, rng, progress)
+        network = fit_specialiser(Examples(own, aligned, chances), rng, progress)
+        return Moved(aligned, network(origins), np.zeros(len(own), np.float32))
+
+    graph = diffusion.signed_graph(links, own)
+    examples = Examples(
+        own, diffusion.diffuse(graph, own, 4), chances, graph, Resting(origins, usable)
+    )
+    guessed = fit_specialiser(examples, rng, progress)(origins)
+    # The network generalises to pairs that the lexicon leaves out, so its words start from it too.
+    aligned = diffusion.diffuse(graph, unit(own + guessed[covered]), 2)
+    return Moved(aligned, guessed, np.exp(-5 * abs(graph).sum(axis=1)))
+
+
+def _move_others(
+    moved: Moved, covered: NDArray[np.intp], progress: Listener
+) -> tuple[Floats, Floats]:
+    """The direction and the length of every word."""
+    freedom = np.ones(len(moved.guessed), np.float32)
+    freedom[covered] = moved.freedom
+    guides = np.flatnonzero(moved.freedom <= max(0.2, moved.freedom.min()))[: carrying.GUIDES]
+    vectors, lengths = carrying.follow_neighbours(
+        moved.guessed, covered[guides], moved.aligned[guides], freedom, progress
+    )
+    share = moved.freedom[:, None]
+    vectors[covered] = unit(share * vectors[covered] + (1 - share) * unit(moved.aligned))
+    lengths[covered] = norms_of(moved.aligned)
+    return vectors, lengths
+
+
+def _apply_strength(model: Embeddings, vectors: Floats, lengths: Floats, strength: float) -> None:
+    """Go that share of the way from the model's own directions. A zero vector stays zero."""
+    scales = lengths**strength * (model.norms > 0)
+    for block in row_blocks(*vectors.shape):
+        mixed = strength * vectors[block] + (1 - strength) * _directions(model, block)
+        vectors[block] = unit(mixed) * scales[block, None]
