@@ -10,6 +10,7 @@ from pathlib import Path
 import alignment
 import categories
 import inputs
+import large
 import methods
 import word2vec
 from harness import Bench, use_fresh_cache
@@ -21,6 +22,7 @@ SUITES = {
         *(inputs.reading, inputs.chinese),
         *(methods.originals, methods.defaults, methods.counting, methods.compression),
         *(alignment.alignment, alignment.chinese_alignment),
+        *(large.checkpoints, large.continuing, large.memory, large.cluster, large.gpu),
         *(categories.studies, categories.mittens),
     )
 }

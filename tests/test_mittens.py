@@ -5,7 +5,9 @@ from mittens.np_mittens import Mittens as DenseMittens
 import vecsmith as vs
 from vecsmith.core.progress import ignore
 from vecsmith.core.workers import Workers
-from vecsmith.refinement.mittens import fit_mittens
+from vecsmith.training.engines import Cores
+from vecsmith.training.glove import Anchors, fit_weights
+from vecsmith.training.run import Run
 from vecsmith.training.weights import used_floats
 
 
@@ -50,14 +52,14 @@ def test_the_objective_is_that_of_the_mittens_package(topics):
     their_best = theirs.errors[-1]
 
     with Workers(2) as workers:
-        fitted = fit_mittens(
-            corpus, is_known, anchors, vs.Mittens(corpus, epochs=1500), workers, ignore
-        )
+        method, run = vs.Mittens(corpus, epochs=1500).glove(6), Run(workers, ignore, Cores(workers))
+        held = Anchors(np.flatnonzero(is_known), anchors, np.full(len(anchors), 0.1))
+        fitted = fit_weights(corpus, len(is_known), method, run, held)
     theirs.W, theirs.C = (side[:, :6] for side in fitted.weights[:2])
     theirs.bw, theirs.bc = (side[:, used_floats(6), None] for side in fitted.weights[:2])
     logs, weights = np.log(np.where(counts > 0, counts, 1)), np.minimum(counts / 100, 1) ** 0.75
     _, by_their_formula = theirs._get_gradients_and_error(theirs._make_prediction(), logs, weights)
-    assert fitted.losses[-1] == pytest.approx(by_their_formula, rel=0.05)
+    assert fitted.losses[-1] * fitted.pairs == pytest.approx(by_their_formula, rel=0.05)
     assert by_their_formula == pytest.approx(their_best, rel=0.05)
 
 

@@ -1,9 +1,12 @@
 """The verbs of the library. Each picks an implementation, and imports it only when called."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, get_args
+
+import numpy as np
 
 from vecsmith.categories.rows import Rows, read_labelled, read_unlabelled
 from vecsmith.core.checks import require_choice, require_whole
@@ -26,7 +29,8 @@ from vecsmith.lexicon.finding import load_lexicon, load_wordnet
 from vecsmith.lexicon.relations import Lexicon
 from vecsmith.lexicon.wordnet import WordNet
 from vecsmith.refinement.settings import Geometric, Mittens, Neural, Quantization, Refinement
-from vecsmith.training.settings import PPMISVD, GloVe, Method, SkipGram
+from vecsmith.training.options import Device, RunOptions
+from vecsmith.training.settings import Method, SkipGram
 
 Text = StrPath | Corpus | Iterable[StrPath] | Iterable[Iterable[str]]
 Paths = StrPath | Sequence[StrPath]
@@ -42,6 +46,7 @@ def prepare(
     phrase_threshold: float = TextSettings.phrase_threshold,
     text_column: str | None = None,
     encoding: str | None = None,
+    max_vocab: int | None = None,
     threads: int | None = None,
     progress: Listener = ignore,
 ) -> Corpus:
@@ -50,12 +55,29 @@ def prepare(
     `text` is a file, a folder, "-" for standard input, several of those, a prepared corpus, or an
     iterable of texts or of token lists. Token lists are taken as they are, unless a tokenizer
     asks for lower case, stop words or lemmas. `phrases` is the number of passes that join words.
+    `max_vocab` keeps only that many of the most frequent words.
     """
-    settings = TextSettings(tokenizer, phrases, phrase_threshold, text_column, encoding)
+    settings = TextSettings(tokenizer, phrases, phrase_threshold, text_column, encoding, max_vocab)
+    corpus = read_text(text, settings, threads, progress)
+    if max_vocab is None:
+        return corpus
+    from vecsmith.corpus.builder import keep_words
+
+    return keep_words(corpus, np.arange(len(corpus.vocab)) < max_vocab)
+
+
+def read_text(
+    text: Text,
+    settings: TextSettings,
+    threads: int | None,
+    progress: Listener,
+    like: Embeddings | None = None,
+) -> Corpus:
+    """Unless the settings name a tokenizer, text is cut as the model `like` cuts it."""
     with Workers(threads) as workers:
         from vecsmith.corpus.preparing import prepare_corpus
 
-        return prepare_corpus(text, settings, workers, progress)
+        return prepare_corpus(text, settings, workers, progress, like.tokenizer if like else None)
 
 
 def train(
@@ -63,29 +85,55 @@ def train(
     method: Method | None = None,
     *,
     tokenizer: Tokenizer | None = None,
+    init: Embeddings | None = None,
+    freeze: bool = False,
+    checkpoint: StrPath | None = None,
+    resume: bool = False,
+    ray: str | None = None,
+    workers: int | None = None,
+    device: Device = "cpu",
     threads: int | None = None,
     progress: Listener = ignore,
 ) -> Embeddings:
     """Learn vectors from anything that `prepare` takes; by default with `SkipGram()`.
 
-    `threads` is all usable cores unless given. One thread and one seed give the same vectors.
+    init: a model to continue from. Its words stay, and with `freeze` so do their vectors.
+    checkpoint: a folder in which to save the run as it goes; `resume` goes on from there.
+    ray: "local" or a cluster's address, on which to train with this many `workers`.
+    threads: all usable cores unless given. One thread and one seed give the same vectors.
     """
     method = SkipGram() if method is None else method
     if not isinstance(method, Method):
         raise SettingError(f"method must be settings such as SkipGram(dim=200), not {method!r}.")
-    corpus = prepare(text, tokenizer, threads=threads, progress=progress)
-    with Workers(threads) as workers:
-        if isinstance(method, GloVe):
-            from vecsmith.training import glove
+    settings = TextSettings(tokenizer, max_vocab=method.max_vocab)
+    options = RunOptions(init, freeze, checkpoint, resume, ray, workers, device)
+    return train_on(
+        lambda: read_text(text, settings, threads, progress, init),
+        method,
+        options,
+        threads,
+        progress,
+    )
 
-            return glove.fit(corpus, method, workers, progress)
-        if isinstance(method, PPMISVD):
-            from vecsmith.training import ppmi_svd
 
-            return ppmi_svd.fit(corpus, method, workers, progress)
-        from vecsmith.training import word2vec
+def train_on(
+    read: Callable[[], Corpus],
+    method: Method,
+    options: RunOptions,
+    threads: int | None,
+    progress: Listener,
+) -> Embeddings:
+    """`read` is called once all else is known to be in order, since it may take long."""
+    options.check(method)
+    if options.init is not None:
+        from vecsmith.training.continuing import fitted_to
 
-        return word2vec.fit(corpus, method, workers, progress)
+        _require_models([options.init])
+        method = fitted_to(options.init, method)
+    from vecsmith.launching import Launch
+
+    with ExitStack() as stack:
+        return Launch(stack, options, threads, progress).fit(read(), method)
 
 
 def refine(

@@ -12,14 +12,14 @@ import vecsmith as vs
 from vecsmith.corpus.corpus import ALWAYS
 from vecsmith.corpus.spans import take_span
 from vecsmith.training.chunks import plan_chunks
-from vecsmith.training.learner import SHARED_CONTEXT, Learner, keeping_chances
+from vecsmith.training.lessons import SHARED_CONTEXT, Lessons, keeping_chances
 from vecsmith.training.objectives import HuffmanTree, NoiseContrast
 
 
 def pairs_of(corpus, method, chunk_size):
-    learner, pairs = Learner(corpus, corpus.vocab, method, 1, 1), Counter()
+    lessons, pairs = Lessons(corpus, corpus.vocab, method), Counter()
     for chunk in plan_chunks(corpus.tokens, chunk_size, 1, 0.1, 0):
-        lesson = learner.lesson(chunk)
+        lesson = lessons.lesson(corpus, chunk)
         words = [corpus.vocab.words[word] for word in lesson.words]
         for centre, left, right in lesson.examples:
             context = [words[p] for p in range(left, right) if p != centre]

@@ -4,7 +4,8 @@ import pytest
 import vecsmith as vs
 from vecsmith.core.progress import ignore
 from vecsmith.core.workers import Workers
-from vecsmith.training import glove
+from vecsmith.training import blocks as glove
+from vecsmith.training.weights import used_floats
 
 
 @pytest.fixture(autouse=True)
@@ -38,7 +39,7 @@ def test_every_pair_is_dealt_once_and_a_round_shares_no_row(blocks, topics):
 
 @pytest.mark.parametrize("dim", [5, 16, 40])
 def test_an_epoch_matches_a_plain_version(blocks, dim):
-    weights, lr = glove.first_weights(100, dim, np.random.default_rng(0)), 0.3
+    weights, lr = glove.first_weights(100, dim, used_floats(dim), np.random.default_rng(0)), 0.3
     for side in weights[:2]:
         side[:, :dim] *= dim**0.5
     vectors = [side[:, :dim].astype(float) for side in weights[:2]]
@@ -63,8 +64,9 @@ def test_an_epoch_matches_a_plain_version(blocks, dim):
                 bias_sums[side, row] += (weight * error) ** 2
 
     with Workers(3) as workers:
-        loss = glove.run_epoch(weights, blocks, lr, np.random.default_rng(1), workers, ignore, 0, 1)
-    assert loss == pytest.approx(total / len(blocks.pairs), rel=1e-4)
+        rounds = (glove.Round(0, shift, lr) for shift in np.random.default_rng(1).permutation(7))
+        loss = sum(glove.learn_round(weights, blocks, step, workers).loss for step in rounds)
+    assert loss == pytest.approx(total, rel=1e-4)
     np.testing.assert_allclose(weights.vectors, vectors[0] + vectors[1], atol=1e-3)
 
 

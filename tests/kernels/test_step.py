@@ -10,6 +10,15 @@ from vecsmith.kernels.rows import Rows, hand_back
 from vecsmith.kernels.subwords import TILE
 from vecsmith.training.chunks import plan_chunks
 from vecsmith.training.learner import Learner
+from vecsmith.training.lessons import Lessons
+from vecsmith.training.weights import used_floats
+from vecsmith.training.word2vec import first_matrices
+
+
+def untrained(corpus, method):
+    lessons = Lessons(corpus, corpus.vocab, method)
+    matrices = first_matrices(lessons, method, used_floats(method.dim), needs_bias=False)
+    return lessons, matrices, Learner(lessons, matrices, None, corpus.tokens, threads=1)
 
 
 def sigmoid(x):
@@ -102,18 +111,18 @@ def test_kernel_matches_plain_version(kind, plain, settings):
         [[f"w{i}" for i in rng.zipf(1.2, n) % 150] for n in rng.integers(2, 40, 20)]
     )
     method = kind(sample=0, **settings)
-    learner = Learner(corpus, corpus.vocab, method, epochs=1, threads=1)
-    dim, inputs, outputs = method.dim, learner.inputs.matrix, learner.outputs.matrix
+    lessons, matrices, learner = untrained(corpus, method)
+    dim, inputs, outputs = method.dim, matrices.inputs, matrices.outputs
     for matrix in (inputs, outputs):
         matrix[:, :dim] = rng.normal(size=(len(matrix), dim)) / dim**0.25
     expected = [matrix[:, :dim].astype(float) for matrix in (inputs, outputs)]
     biases = outputs[:, dim].astype(float) if method.loss == "nce" else None
     chunk = next(plan_chunks(corpus.tokens, corpus.tokens, 2, 0.04, 1))
-    untrained = expected[0].copy()
+    before = expected[0].copy()
 
-    loss = plain(*expected, biases, learner.lesson(chunk))
-    assert learner.learn(chunk).loss == pytest.approx(loss, rel=1e-4)
-    assert np.abs(expected[0] - untrained).max() > 0.05
+    loss = plain(*expected, biases, lessons.lesson(corpus, chunk))
+    assert learner.learn(lessons.lesson(corpus, chunk), 0) == pytest.approx(loss, rel=1e-4)
+    assert np.abs(expected[0] - before).max() > 0.05
     np.testing.assert_allclose(inputs[:, :dim], expected[0], atol=3e-4)
     np.testing.assert_allclose(outputs[:, :dim], expected[1], atol=3e-4)
     assert not inputs[:, dim:].any()
@@ -142,14 +151,15 @@ def test_subwords_match_a_plain_version(architecture, plain):
     lengths = [40, 1, 1, 9, *[1] * 30, 25]
     corpus = vs.prepare([[f"w{i}" for i in rng.integers(30, size=n)] for n in lengths])
     method = vs.FastText(architecture=architecture, dim=12, window=3, sample=0, minn=2, buckets=40)
-    learner = Learner(corpus, corpus.vocab, method, epochs=1, threads=1)
-    for matrix in (learner.inputs.matrix, learner.outputs.matrix):
+    lessons, matrices, learner = untrained(corpus, method)
+    for matrix in (matrices.inputs, matrices.outputs):
         matrix[:, :12] = rng.normal(size=(len(matrix), 12))
-    inputs, outputs = (
-        side.matrix[:, :12].astype(float) for side in (learner.inputs, learner.outputs)
-    )
+    inputs, outputs = (side[:, :12].astype(float) for side in matrices[:2])
     chunk = next(plan_chunks(corpus.tokens, corpus.tokens, 2, 0.04, 1))._replace(last_rate=0.04)
-    lesson, parts = learner.lesson(chunk), np.split(learner.parts.parts, learner.parts.bounds[1:])
+    lesson, parts = (
+        lessons.lesson(corpus, chunk),
+        np.split(lessons.parts.parts, lessons.parts.bounds[1:]),
+    )
     centres, means, entered = lesson.examples[:, 0], np.zeros((len(lesson.words), 12)), {}
 
     def leave(before):
@@ -173,6 +183,6 @@ def test_subwords_match_a_plain_version(architecture, plain):
         first = stop
     leave(len(means))
 
-    assert learner.learn(chunk).loss == pytest.approx(loss, rel=1e-4)
-    np.testing.assert_allclose(learner.inputs.matrix[:, :12], inputs, atol=1e-3)
-    np.testing.assert_allclose(learner.outputs.matrix[:, :12], outputs, atol=1e-3)
+    assert learner.learn(lessons.lesson(corpus, chunk), 0) == pytest.approx(loss, rel=1e-4)
+    np.testing.assert_allclose(matrices.inputs[:, :12], inputs, atol=1e-3)
+    np.testing.assert_allclose(matrices.outputs[:, :12], outputs, atol=1e-3)

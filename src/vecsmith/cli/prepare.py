@@ -1,4 +1,7 @@
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from vecsmith import api
 from vecsmith.cli import options
@@ -22,6 +25,12 @@ def prepare(
     phrase_threshold: text.PhraseThreshold = text.DEFAULTS.phrase_threshold,
     text_column: options.TextColumn = None,
     encoding: options.Encoding = None,
+    max_vocab: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", help="Keep only the most frequent words.", show_default="2,000,000"
+        ),
+    ] = None,
     threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
@@ -38,6 +47,7 @@ def prepare(
             phrase_threshold=phrase_threshold,
             text_column=text_column,
             encoding=encoding,
+            max_vocab=max_vocab,
             threads=threads,
             progress=progress,
         )

@@ -10,9 +10,13 @@ from vecsmith.cli import options
 from vecsmith.cli import text_options as text
 from vecsmith.cli.output import mention
 from vecsmith.cli.progress import progress_bar
+from vecsmith.corpus.corpus import Corpus
+from vecsmith.corpus.settings import TextSettings
 from vecsmith.errors import SettingError
+from vecsmith.formats.loading import load
 from vecsmith.formats.saving import format_for
 from vecsmith.formats.spelling import spell_for
+from vecsmith.training.options import Device, RunOptions
 from vecsmith.training.settings import METHODS, Architecture, Loss, Method
 
 MethodName = Literal["skipgram", "cbow", "fasttext", "glove", "ppmi-svd"]
@@ -29,6 +33,10 @@ def _setting(name: str, text: str, metavar: str | None = None, shown: str | None
     return typer.Option(
         help=text, metavar=metavar, show_default=shown or defaults, rich_help_panel="Training"
     )
+
+
+def _run_option(text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Long and large runs", **settings)
 
 
 def train(
@@ -51,6 +59,9 @@ def train(
         float | None, _setting("sample", "Thin out words above this share; 0 keeps all.", "X")
     ] = None,
     min_count: Annotated[int | None, _setting("min_count", "Drop rarer words.", "N")] = None,
+    max_vocab: Annotated[
+        int | None, _setting("max_vocab", "Keep only the most frequent words.", "N", "2,000,000")
+    ] = None,
     epochs: Annotated[
         int | None, _setting("epochs", "Passes over the corpus.", "N", "by the size of the corpus")
     ] = None,
@@ -67,6 +78,19 @@ def train(
         int | None, _setting("maxn", "fastText: the longest n-gram.", "N", "6; Chinese: 3")
     ] = None,
     buckets: Annotated[int | None, _setting("buckets", "fastText: rows for n-grams.", "N")] = None,
+    init: Annotated[str | None, _run_option("Continue from this model.", metavar="MODEL")] = None,
+    freeze: Annotated[bool, _run_option("Hold the words of --init still.", "--freeze")] = False,
+    checkpoint: Annotated[
+        str | None, _run_option("Save the run in this folder as it goes.", metavar="DIR")
+    ] = None,
+    resume: Annotated[bool, _run_option("Go on from the checkpoint.", "--resume")] = False,
+    ray: Annotated[
+        str | None, _run_option("Train on a Ray cluster.", metavar="local|ADDRESS")
+    ] = None,
+    workers: Annotated[
+        int | None, _run_option("Ray workers.", metavar="N", show_default="one a machine; local: 2")
+    ] = None,
+    device: Annotated[Device, _run_option("cuda: an NVIDIA GPU, for skipgram and cbow.")] = "cpu",
     tokenizer: text.Splitting = None,
     keep_case: text.KeepCase = False,
     letters_only: text.LettersOnly = False,
@@ -90,6 +114,7 @@ def train(
         negative=negative,
         sample=sample,
         min_count=min_count,
+        max_vocab=max_vocab,
         epochs=epochs,
         lr=lr,
         seed=seed,
@@ -104,27 +129,30 @@ def train(
     is_fasttext_file = method == "fasttext" and format_for(output) == "word2vec-binary"
     kind = format_for(output, "fasttext" if is_fasttext_file else None)
     options.check_model_output(output, force)
+    cutting = text.tokenizer_from(
+        tokenizer, keep_case, letters_only, stopwords, lemmatize, user_dict, encoding
+    )
+    reading = TextSettings(cutting, phrases, phrase_threshold, text_column, encoding, max_vocab)
     with progress_bar() as progress:
-        corpus = api.prepare(
-            list(map(Path, texts)),
-            text.tokenizer_from(
-                tokenizer, keep_case, letters_only, stopwords, lemmatize, user_dict, encoding
-            ),
-            phrases=phrases,
-            phrase_threshold=phrase_threshold,
-            text_column=text_column,
-            encoding=encoding,
-            threads=threads,
-            progress=progress,
-        )
-        if kind != "native":
-            # Fails now if the format cannot hold these words.
-            spell_for(kind, corpus.frequent_words(settings.min_count).words, corpus.tokenizer)
-        model = api.train(corpus, settings, threads=threads, progress=progress)
+        earlier = load(init) if init else None
+        if earlier and dim not in (None, earlier.dim):
+            raise SettingError(f"The model of --init has dim {earlier.dim:,}, so leave --dim out.")
+
+        def read() -> Corpus:
+            corpus = api.read_text(list(map(Path, texts)), reading, threads, progress, earlier)
+            if kind != "native":  # fails now if the format cannot hold these words
+                words = corpus.frequent_words(settings.min_count, max_vocab).words
+                spell_for(kind, words, corpus.tokenizer)
+            return corpus
+
+        run = RunOptions(earlier, freeze, checkpoint, resume, ray, workers, device)
+        model = api.train_on(read, settings, run, threads, progress)
         api.save(model, output, kind)
+    step = model.history[-1]
+    added = f" ({step['words_added']:,} new)" if earlier else ""
     mention(
-        f"Saved {output}: {len(model):,} words in {model.dim:,} dimensions, "
-        f"from {corpus.tokens:,} tokens in {monotonic() - start:.1f} s."
+        f"Saved {output}: {len(model):,} words{added} in {model.dim:,} dimensions, "
+        f"from {step['tokens']:,} tokens in {monotonic() - start:.1f} s."
     )
 
 

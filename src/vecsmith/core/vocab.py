@@ -54,6 +54,8 @@ class Vocab:
 
     def head(self, size: int) -> "Vocab":
         """The first `size` words."""
+        if size >= len(self):
+            return self
         return Vocab(self.words[:size], None if self.counts is None else self.counts[:size])
 
     @cached_property

@@ -1,6 +1,8 @@
 """Text as word numbers: the only input of the trainers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +19,31 @@ ALWAYS = 2**31  # as odds of keeping a word: certainty
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Corpus:
-    """Line i is ids[offsets[i]:offsets[i + 1]], and id n is `vocab.words[n]`.
-
-    The vocabulary holds every word, by falling count and then by spelling, so a minimum count is
-    a limit on ids. No line is empty. The arrays are mapped from disk.
-    """
+class Lines:
+    """Line i is ids[offsets[i]:offsets[i + 1]]. No line is empty. The arrays are mapped."""
 
     ids: NDArray[np.int32]
     offsets: NDArray[np.int64]
+
+    def offsets_around(self, start: int, stop: int) -> NDArray[np.int64]:
+        """The offsets of the lines that ids[start:stop] touches."""
+        first = np.searchsorted(self.offsets, start, side="right") - 1
+        return self.offsets[first : np.searchsorted(self.offsets, stop) + 1]
+
+    def line_lengths(self) -> Iterator[NDArray[np.int64]]:
+        """Some lines at a time."""
+        for block in row_blocks(len(self.offsets) - 1, 4):
+            yield np.diff(self.offsets[block.start : block.stop + 1])
+            release(self.offsets)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus(Lines):
+    """Lines in which id n is `vocab.words[n]`.
+
+    The words go by falling count and then by spelling, so a minimum count is a limit on ids.
+    """
+
     vocab: Vocab
     tokenizer: Tokenizer
 
@@ -36,7 +54,7 @@ class Corpus:
                 raise DataError("A corpus needs flat int32 ids and int64 offsets.")
         if len(offsets) < 2 or offsets[0] != 0 or offsets[-1] != len(ids):
             raise DataError("The lines of the corpus do not cover its tokens.")
-        if (offsets[1:] <= offsets[:-1]).any():
+        if any(lengths.min() < 1 for lengths in self.line_lengths()):
             raise DataError("The lines of the corpus are out of order.")
         if counts is None or counts.sum() != len(ids) or counts.min() < 1:
             raise DataError("The counts of the corpus do not match its tokens.")
@@ -59,6 +77,10 @@ class Corpus:
     def lines(self) -> int:
         return len(self.offsets) - 1
 
+    @cached_property
+    def longest_line(self) -> int:
+        return max(int(lengths.max()) for lengths in self.line_lengths())
+
     @property
     def counts(self) -> NDArray[np.int64]:
         assert self.vocab.counts is not None
@@ -68,7 +90,7 @@ class Corpus:
         ids = self.ids[self.offsets[number] : self.offsets[number + 1]]
         return [self.vocab.words[word] for word in ids.tolist()]
 
-    def frequent_words(self, min_count: int) -> Vocab:
+    def frequent_words(self, min_count: int, most: int | None = None) -> Vocab:
         """The words that occur at least `min_count` times; there must be two to learn from."""
         require_whole("min_count", min_count, 1)
         if len(self.vocab) == 1:
@@ -81,9 +103,4 @@ class Corpus:
                 f"{'Only one' if size else 'No'} word occurs at least {min_count:,} times, and "
                 f"training needs two. Add text, or lower --min-count to {self.counts[1]:,}."
             )
-        return self.vocab.head(size)
-
-    def offsets_around(self, start: int, stop: int) -> NDArray[np.int64]:
-        """The offsets of the lines that ids[start:stop] touches."""
-        first = np.searchsorted(self.offsets, start, side="right") - 1
-        return self.offsets[first : np.searchsorted(self.offsets, stop) + 1]
+        return self.vocab.head(min(size, most or size))

@@ -1,36 +1,31 @@
-"""From text or token lists to a `Corpus`.
+"""From text or token lists to word numbers.
 
 Compiled code splits text at white space and numbers the pieces, so that the tokenizer itself runs
 only once for each distinct piece.
 """
 
 from array import array
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, chain, count
+from itertools import accumulate, chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsmith.core.progress import Listener, Progress
 from vecsmith.core.tokenizer import Tokenizer
-from vecsmith.corpus.builder import Builder
-from vecsmith.corpus.corpus import Corpus
+from vecsmith.corpus.numbering import Numbering
 from vecsmith.errors import DataError
 from vecsmith.kernels.scanning import PieceTable, expand_pieces, number_pieces
 
 _SLOTS = 1 << 21
 _SPELLING_BYTES = 1 << 25
 _BATCH_TOKENS = 1 << 18
-_STAGE = "Reading"
 
 
 class _Pieces:
     """The pieces seen lately, each with its tokens: a cache, which starts anew when full."""
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self.numbers: dict[str, int] = defaultdict(count().__next__)
-        self._cut = tokenizer.cut
+    def __init__(self, tokenizer: Tokenizer, numbering: Numbering) -> None:
+        self._cut, self._numbering = tokenizer.cut, numbering
         self._start_anew(0, 0)
 
     def _start_anew(self, pieces: int, size: int) -> None:
@@ -71,46 +66,43 @@ class _Pieces:
     def _learn(self, spellings: bytes) -> None:
         cuts = list(map(self._cut, spellings.decode().split("\n")[:-1]))
         self._bounds.extend(accumulate(map(len, cuts), initial=self._bounds.pop()))
-        self._tokens.extend(map(self.numbers.__getitem__, chain.from_iterable(cuts)))
+        self._tokens.extend(map(self._numbering.numbers.__getitem__, chain.from_iterable(cuts)))
+        self._numbering.bytes_spelled += len(spellings)
         self._longest = max(self._longest, max(map(len, cuts), default=0))
 
 
-def encode_text(blocks: Iterable[str], tokenizer: Tokenizer, progress: Listener) -> Corpus:
+def encode_text(blocks: Iterable[str], tokenizer: Tokenizer, numbering: Numbering) -> None:
     """`blocks` must not cut a word, and the last must end its line."""
-    pieces, builder = _Pieces(tokenizer), Builder()
+    pieces = _Pieces(tokenizer, numbering)
     for block in blocks:
-        builder.add(*pieces.encode(_utf8(tokenizer.protect(block) + " ")))
-        progress(Progress(_STAGE, builder.tokens, None, "tokens"))
-    words = list(pieces.numbers)
-    del pieces
-    return builder.finish(words, tokenizer)
+        if numbering.add(*pieces.encode(_utf8(tokenizer.protect(block) + " "))):
+            pieces = _Pieces(tokenizer, numbering)
 
 
 def encode_token_lists(
-    lines: Iterable[Iterable[str]], tokenizer: Tokenizer, progress: Listener
-) -> Corpus:
+    lines: Iterable[Iterable[str]], tokenizer: Tokenizer, numbering: Numbering
+) -> None:
     """Tokens are never split; they only take the tokenizer's case, stop words and lemmas."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    builder = Builder()
-    cleaned = _Cleaned(tokenizer, numbers)
+    cleaned = _Cleaned(tokenizer, numbering)
     for batch, ends in _batches(lines, cleaned):
-        builder.add(np.frombuffer(batch, np.int32), np.array(ends, np.int64))
-        progress(Progress(_STAGE, builder.tokens, None, "tokens"))
-    return builder.finish(list(numbers), tokenizer)
+        if numbering.add(np.frombuffer(batch, np.int32), np.array(ends, np.int64)):
+            cleaned.clear()
 
 
 class _Cleaned(dict[str, bytes]):
     """The ids that each given token becomes, as int32 bytes, which join quickly."""
 
-    def __init__(self, tokenizer: Tokenizer, numbers: dict[str, int]) -> None:
-        self._tokenizer, self._numbers = tokenizer, numbers
+    def __init__(self, tokenizer: Tokenizer, numbering: Numbering) -> None:
+        self._tokenizer, self._numbering = tokenizer, numbering
 
     def __missing__(self, token: str) -> bytes:
         if not isinstance(token, str):
             raise TypeError
-        _utf8(token)
+        self._numbering.bytes_spelled += len(_utf8(token))
         words = self._tokenizer.clean([self._tokenizer.normalise(str(token))])
-        self[token] = array("i", [self._numbers[word] for word in words if word]).tobytes()
+        self[token] = array(
+            "i", [self._numbering.numbers[word] for word in words if word]
+        ).tobytes()
         return self[token]
 
 

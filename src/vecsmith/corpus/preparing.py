@@ -4,16 +4,22 @@ import os
 from dataclasses import replace
 from typing import Any
 
+from vecsmith.core.phrases import PhraseJoiner
 from vecsmith.core.progress import Listener
 from vecsmith.core.tokenizer import Tokenizer
 from vecsmith.core.workers import Workers
 from vecsmith.corpus.corpus import Corpus
 from vecsmith.corpus.encoding import encode_text, encode_token_lists
+from vecsmith.corpus.numbering import Numbering
 from vecsmith.corpus.phrases import learn_phrases
 from vecsmith.corpus.settings import TextSettings
 from vecsmith.corpus.sources import TextReader, identify, list_files
 from vecsmith.corpus.storage import is_prepared, read_corpus
 from vecsmith.errors import SettingError
+from vecsmith.files.scratch import require_scratch
+
+# A token takes four bytes. English has about six to a token, and no usual text has twelve.
+_MOST_TEXT_BYTES_PER_BYTE = 3
 
 
 def prepare_corpus(
@@ -21,29 +27,53 @@ def prepare_corpus(
     text: TextSettings,
     workers: Workers,
     progress: Listener,
-    usual: Tokenizer | None = None,
+    like: Tokenizer | None = None,
 ) -> Corpus:
-    """`usual` cuts raw text for which `text` names no tokenizer."""
+    """`like` is a model's tokenizer. It cuts raw text for which `text` names none, and its
+    phrases are joined unless the text has or learns its own."""
+    corpus = _encoded(source, text, progress, like)
+    if like and like.phrases and not (text.phrases or corpus.tokenizer.phrases):
+        join, tokenizer = (
+            PhraseJoiner(like.phrases),
+            replace(corpus.tokenizer, phrases=like.phrases),
+        )
+        lines = map(join, map(corpus.line, range(corpus.lines)))
+        corpus = replace(_encoded(lines, TextSettings(), progress, None), tokenizer=tokenizer)
+    return learn_phrases(corpus, text.phrases, text.phrase_threshold, workers, progress)
+
+
+def _encoded(
+    source: Any, text: TextSettings, progress: Listener, usual: Tokenizer | None
+) -> Corpus:
     if isinstance(source, Corpus):
         return _as_prepared(source, text)
     kind, items = identify(source)
     default = Tokenizer("whitespace") if kind == "token lists" else usual or Tokenizer()
     tokenizer = replace(text.tokenizer or default, phrases=())
-    reader = TextReader(tokenizer, text.encoding, text.text_column)
+    reader, numbering = (
+        TextReader(tokenizer, text.encoding, text.text_column),
+        Numbering(text, progress),
+    )
     if kind == "paths":
         files = list_files(items)
         if len(files) == 1 and os.path.isfile(files[0]) and is_prepared(files[0]):
             return _as_prepared(read_corpus(files[0]), text)
-        corpus = encode_text(reader.from_files(files), tokenizer, progress)
+        require_scratch(
+            sum(map(os.path.getsize, filter(os.path.isfile, files))) // _MOST_TEXT_BYTES_PER_BYTE
+        )
+        encode_text(reader.from_files(files), tokenizer, numbering)
     elif kind == "texts":
-        corpus = encode_text(reader.from_texts(items), tokenizer, progress)
+        encode_text(reader.from_texts(items), tokenizer, numbering)
     else:
-        corpus = encode_token_lists(items, tokenizer, progress)
-    return learn_phrases(corpus, text.phrases, text.phrase_threshold, workers, progress)
+        encode_token_lists(items, tokenizer, numbering)
+    return numbering.finish(tokenizer)
 
 
 def _as_prepared(corpus: Corpus, text: TextSettings) -> Corpus:
-    if text not in (TextSettings(), TextSettings(tokenizer=corpus.tokenizer)):
+    if replace(text, max_vocab=None) not in (
+        TextSettings(),
+        TextSettings(tokenizer=corpus.tokenizer),
+    ):
         raise SettingError(
             "This corpus is prepared already, so its text options cannot change. "
             "Leave them out, or prepare it again from the text."

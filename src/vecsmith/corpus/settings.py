@@ -8,6 +8,7 @@ from vecsmith.core.tokenizer import Tokenizer
 from vecsmith.errors import SettingError
 
 MAX_PHRASE_PASSES = 8
+MOST_WORDS = 2_000_000  # of a corpus, unless `max_vocab` allows more
 DEFAULT_MEMORY = 10**9  # bytes, for counting
 Weighting = Literal["flat", "harmonic"]
 
@@ -19,11 +20,14 @@ class TextSettings:
     phrase_threshold: float = 0.5
     text_column: str | None = None
     encoding: str | None = None
+    max_vocab: int | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.tokenizer, Tokenizer | None):
             raise SettingError(
                 f'tokenizer must be like Tokenizer("whitespace"), not {self.tokenizer!r}.'
             )
+        if self.max_vocab is not None:
+            require_whole("max_vocab", self.max_vocab, 2, 2**31 - 1)
         require_whole("phrases", self.phrases, 0, MAX_PHRASE_PASSES)
         require_number("phrase_threshold", self.phrase_threshold, 0, 1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsmith.corpus.corpus import Corpus
+from vecsmith.corpus.corpus import Lines
 from vecsmith.files.scratch import release
 from vecsmith.kernels.windows import subsample
 
@@ -20,7 +20,7 @@ class Span(NamedTuple):
 
 
 def take_span(
-    corpus: Corpus, start: int, stop: int, odds: NDArray[np.uint32], reach: int, seed: int = 0
+    corpus: Lines, start: int, stop: int, odds: NDArray[np.uint32], reach: int, seed: int = 0
 ) -> Span:
     """Keep word w with chance odds[w] / 2**31; the last odds also serve all later words."""
     offsets = corpus.offsets_around(start, stop)

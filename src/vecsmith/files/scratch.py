@@ -1,6 +1,8 @@
 """Arrays that grow on disk. Their files have no name, so they vanish however the process ends."""
 
 import mmap
+import os
+import shutil
 import tempfile
 import weakref
 from typing import Any
@@ -9,6 +11,16 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from vecsmith.errors import FileError
+
+_ADVICE = "Free some space, or set TMPDIR to a folder on a larger disk."
+
+
+def require_scratch(size: int) -> None:
+    if size > (free := shutil.disk_usage(folder := tempfile.gettempdir()).free):
+        raise FileError(
+            f"This job needs over {size / 1e9:,.1f} GB of scratch space in {folder}, and "
+            f"{free / 1e9:,.1f} GB is free. {_ADVICE}"
+        )
 
 
 class ScratchArray:
@@ -28,9 +40,16 @@ class ScratchArray:
         except OSError as error:
             raise FileError(
                 f"Cannot write a scratch file in {tempfile.gettempdir()}: {error.strerror}. "
-                "Free some space, or set TMPDIR to a folder on a larger disk."
+                + _ADVICE
             ) from error
         self._length += len(values)
+
+    def read(self, start: int, stop: int) -> NDArray[Any]:
+        """A copy of some of what was appended."""
+        self._file.seek(start * self._dtype.itemsize)
+        values = np.fromfile(self._file, self._dtype, stop - start)
+        self._file.seek(0, os.SEEK_END)
+        return values
 
     def mapped(self, *, writable: bool = False) -> NDArray[Any]:
         """All that was appended, which ends the appending."""

@@ -41,6 +41,11 @@ class Kind(NamedTuple):
 
 MODEL = Kind("vecsmith-model", 1)
 CORPUS = Kind("vecsmith-corpus", 1)
+CHECKPOINT = Kind("vecsmith-checkpoint", 1)
+
+
+class DamagedError(FormatError):
+    """The file is not as it was written."""
 
 
 def is_container(head: bytes) -> bool:
@@ -56,7 +61,7 @@ def holds(head: bytes, kind: Kind) -> bool:
 def write_tensors(path: StrPath, kind: Kind, tensors: Tensors, manifest: Mapping[str, Any]) -> None:
     # Wider types go first, which keeps every array aligned.
     names = sorted(tensors, key=lambda name: (-tensors[name].itemsize, name))
-    arrays = [np.ascontiguousarray(tensors[name]) for name in names]
+    arrays = [tensors[name] for name in names]
     layout, end = {}, 0
     for name, array in zip(names, arrays, strict=True):
         span = [end, end := end + array.nbytes]
@@ -98,6 +103,8 @@ def _require_kind(name: str, metadata: Mapping[str, Any], kind: Kind) -> None:
     found, version = metadata.get("format"), str(metadata.get("version"))
     if found == CORPUS.name != kind.name:
         raise FormatError(f"{name} is a prepared corpus, not a model. Train on it first.")
+    if found == CHECKPOINT.name != kind.name:
+        raise FormatError(f"{name} is a checkpoint, not a model. Finish its run with --resume.")
     if found != kind.name:
         raise FormatError(f"{name} is a safetensors file, but not a {kind.name} file.")
     if version not in map(str, range(1, kind.version + 1)):
@@ -119,17 +126,23 @@ def _cut_arrays(data: NDArray[np.uint8], layout: Mapping[str, Any]) -> Tensors:
     return tensors
 
 
+def digest(*arrays: NDArray[Any]) -> str:
+    """A short name for the content of some arrays."""
+    return _checksum("", {}, _blocks_of(arrays))
+
+
 def _checksum(manifest: str, layout: Mapping[str, Any], blocks: Iterable[memoryview]) -> str:
-    digest = xxhash.xxh3_64(json.dumps([manifest, layout], sort_keys=True).encode())
+    state = xxhash.xxh3_64(json.dumps([manifest, layout], sort_keys=True).encode())
     for block in blocks:
-        digest.update(block)
-    return digest.hexdigest()
+        state.update(block)
+    return state.hexdigest()
 
 
 def _blocks_of(arrays: Iterable[NDArray[Any]]) -> Iterator[memoryview]:
     for array in arrays:
-        data = array.reshape(-1).view(np.uint8).data
-        yield from (data[at : at + _BLOCK_BYTES] for at in range(0, len(data), _BLOCK_BYTES))
+        step = max(1, _BLOCK_BYTES * len(array) // max(1, array.nbytes))
+        for at in range(0, len(array), step):
+            yield np.ascontiguousarray(array[at : at + step]).reshape(-1).view(np.uint8).data
 
 
 def _rest_of(file: Any) -> Iterator[memoryview]:
@@ -145,6 +158,6 @@ def _damage(name: str) -> Iterator[None]:
         yield
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError) as e:
         cause = f"{e} is missing" if isinstance(e, KeyError) else str(e)[:200].rstrip(".")
-        raise FormatError(
+        raise DamagedError(
             f"{name} is damaged or cut short: {cause}. Copy, download or make it again."
         ) from e

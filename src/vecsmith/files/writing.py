@@ -36,6 +36,13 @@ def check_output(path: StrPath, *, overwrite: bool) -> None:
             target.stat()  # fails for a name that is too long
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise FileError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+
+
 @contextmanager
 def open_output(path: StrPath) -> Iterator[IO[bytes]]:
     """A stream that replaces `path` once the block ends well, compressed if the suffix says so."""

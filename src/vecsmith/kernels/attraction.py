@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from vecsmith.kernels.compiling import inlined, kernel
 from vecsmith.kernels.randomness import random_halves, scaled_below
-from vecsmith.kernels.rows import add_row, address_of, clear_row
-from vecsmith.kernels.simd import VECTOR_BYTES, fma, keep_loop_rolled, load, splat, total
+from vecsmith.kernels.rows import add_row, address_of, clear_row, dot
 
 ATTRACT, REPEL, ORDER = range(3)  # what a batch does; ORDER attracts too
 MARGIN = 0.6
@@ -29,15 +28,6 @@ class Batch(NamedTuple):
 
 
 @inlined
-def _dot(first: int, second: int, width: int) -> Any:
-    products = splat(0.0)
-    for at in range(0, width, VECTOR_BYTES):
-        keep_loop_rolled()
-        products = fma(load(first, at), load(second, at), products)
-    return total(products)
-
-
-@inlined
 def _rival(words: Any, place: int, sign: float, draw: Any, directions: Any) -> int:
     """A place that holds neither word of this pair, or -1 if the batch has none."""
     own, partner, width = words[place], words[place ^ 1], directions.strides[0]
@@ -47,7 +37,7 @@ def _rival(words: Any, place: int, sign: float, draw: Any, directions: Any) -> i
         if words[other] != own and words[other] != partner:
             if draw[1] & 1:
                 return other
-            cosine = _dot(address_of(directions, place), address_of(directions, other), width)
+            cosine = dot(address_of(directions, place), address_of(directions, other), width)
             if sign * cosine > best:
                 rival, best = other, sign * cosine
     return rival
@@ -59,7 +49,7 @@ def _pay_hinge(place: int, rival: int, sign: float, batch: Batch) -> Any:
     x, y = address_of(batch.directions, place), address_of(batch.directions, place ^ 1)
     t = address_of(batch.directions, max(rival, 0))
     counts = 1.0 * (rival >= 0)  # with no rival, its cosine is taken as 0
-    loss = MARGIN * (sign > 0) + sign * (counts * _dot(x, t, width) - _dot(x, y, width))
+    loss = MARGIN * (sign > 0) + sign * (counts * dot(x, t, width) - dot(x, y, width))
     if loss > 0:
         add_row(t, sign * counts, address_of(slopes, place), width)
         add_row(y, -sign, address_of(slopes, place), width)
@@ -95,7 +85,7 @@ def train_batches(
         own, sign = words[start : batches[number, 1]], -1.0 if kind == REPEL else 1.0
         for place in range(len(own)):
             row, direction = address_of(vectors, own[place]), address_of(batch.directions, place)
-            lengths[place] = max(np.sqrt(_dot(row, row, width)), 1e-6)
+            lengths[place] = max(np.sqrt(dot(row, row, width)), 1e-6)
             clear_row(direction, width)
             add_row(row, 1 / lengths[place], direction, width)
             clear_row(address_of(batch.slopes, place), width)
@@ -104,7 +94,7 @@ def train_batches(
             loss += _pay_hinge(place, rival, sign, batch)
         for place in range(len(own)):
             direction, slope = address_of(batch.directions, place), address_of(batch.slopes, place)
-            along = -_dot(direction, slope, width)  # a cosine does not depend on length
+            along = -dot(direction, slope, width)  # a cosine does not depend on length
             if kind == ORDER:
                 mine, other, side = lengths[place], lengths[place ^ 1], 1 - 2 * (place & 1)
                 along += side * 2 * mine * other / (mine + other) ** 2

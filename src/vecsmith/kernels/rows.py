@@ -61,6 +61,15 @@ def add_row(source: int, scale: float, sink: int, width: int) -> None:
         store(sink, at, fma(factor, load(source, at), load(sink, at)))
 
 
+@inlined
+def dot(first: int, second: int, width: int) -> Any:
+    products = splat(0.0)
+    for at in range(0, width, VECTOR_BYTES):
+        keep_loop_rolled()
+        products = fma(load(first, at), load(second, at), products)
+    return total(products)
+
+
 @kernel
 def hand_back(rows: Rows, before: NDArray[np.float32]) -> None:
     """Add to each shared row what the thread's own copy has moved since `before`.

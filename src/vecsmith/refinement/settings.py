@@ -115,8 +115,11 @@ class Mittens:
 
     def __post_init__(self) -> None:
         require_number("mu", self.mu, 0)
+        self.glove(1)  # checks the rest
+
+    def glove(self, dim: int) -> GloVe:
         shared = ("window", "x_max", "min_count", "epochs", "lr", "seed")
-        GloVe(**{name: getattr(self, name) for name in shared})  # checks them
+        return GloVe(dim=dim, **{name: getattr(self, name) for name in shared})
 
 
 Refinement = WordNetAlignment | Neural | Geometric | Mittens

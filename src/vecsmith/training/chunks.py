@@ -16,6 +16,7 @@ class Chunk(NamedTuple):
     epoch: int
     start: int
     stop: int
+    done: int  # tokens of the whole run, before this chunk
     first_rate: float
     last_rate: float
     subsampling_seed: int  # the same all epoch, so that chunks agree on the words between them
@@ -35,8 +36,13 @@ def default_epochs(tokens: int, usual: int = 15) -> int:
     return int(np.clip(round(usual * (1e7 / tokens) ** 0.4), 5, 100))
 
 
-def plan_chunks(tokens: int, size: int, epochs: int, lr: float, seed: int) -> Iterator[Chunk]:
-    """Each epoch takes its chunks in a new order, so that a sorted corpus ends on no one topic."""
+def plan_chunks(
+    tokens: int, size: int, epochs: int, lr: float, seed: int, shards: int = 1
+) -> Iterator[Chunk]:
+    """Each epoch takes its chunks in a new order, so that a sorted corpus ends on no one topic.
+
+    Chunk n belongs to the shard n % shards, and the shards take turns.
+    """
 
     def rate(done: int) -> float:
         return float(lr) * max(_LAST_RATE_SHARE, 1 - done / (tokens * epochs))
@@ -45,9 +51,12 @@ def plan_chunks(tokens: int, size: int, epochs: int, lr: float, seed: int) -> It
     for epoch in range(epochs):
         rng = np.random.default_rng([seed, epoch])
         subsampling_seed = int(rng.integers(2**63))
-        for number in rng.permutation(-(-tokens // size)):
+        numbers = rng.permutation(-(-tokens // size))
+        turns = np.empty_like(numbers)
+        for shard in range(shards):
+            turns[shard::shards] = numbers[numbers % shards == shard]
+        for number in turns:
             start, stop = int(number) * size, min((int(number) + 1) * size, tokens)
-            rates = rate(done), rate(done := done + stop - start)
-            yield Chunk(
-                epoch, start, stop, *rates, subsampling_seed, *rng.integers(2**63, size=2).tolist()
-            )
+            seeds = subsampling_seed, *rng.integers(2**63, size=2).tolist()
+            yield Chunk(epoch, start, stop, done, rate(done), rate(done + stop - start), *seeds)
+            done += stop - start

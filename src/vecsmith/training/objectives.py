@@ -40,8 +40,8 @@ class NoiseContrast:
         # NCE must count noise that equals the word, or its estimate is off.
         self._own_sign = -1 if nce else 0
         self._sharing = sharing
-        self.first_bias = -math.log(k) if nce else None
-        self.uses = shares + k * noise  # how often an example meets each output row
+        self.first_bias = -math.log(k)
+        self.uses: NDArray[np.float64] = shares + k * noise  # of each output row, by an example
         self.most_groups = self.mean_groups = round_up(k + 1, GROUP) // GROUP
 
     def targets(self, centres: NDArray[np.int32], seed: int) -> Targets:
@@ -55,7 +55,7 @@ class NoiseContrast:
 class HuffmanTree:
     """Hierarchical softmax: left or right at each node on the word's path. Row 0 is the root."""
 
-    first_bias = None
+    first_bias = 0.0
 
     def __init__(self, shares: NDArray[np.float64]) -> None:
         size = len(shares)

@@ -25,7 +25,7 @@ _ENTRIES_PER_JOB = 1 << 19
 
 
 def fit(corpus: Corpus, method: PPMISVD, workers: Workers, progress: Listener) -> Embeddings:
-    vocab = corpus.frequent_words(method.min_count)
+    vocab = corpus.frequent_words(method.min_count, method.max_vocab)
     if method.dim > len(vocab):
         raise DataError(
             f"The SVD of {len(vocab):,} words has at most {len(vocab):,} dimensions, not "

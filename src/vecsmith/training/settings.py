@@ -26,17 +26,21 @@ class Settings:
 
     dim: the length of a vector.
     min_count: rarer words get no vector.
+    max_vocab: only this many of the most frequent words get one.
     """
 
     name: ClassVar[str]
 
     dim: int = 100
     min_count: int = 5
+    max_vocab: int | None = None
     seed: int = 1
 
     def __post_init__(self) -> None:
         require_whole("dim", self.dim, 1, MAX_DIM)
         require_whole("min_count", self.min_count, 1)
+        if self.max_vocab is not None:
+            require_whole("max_vocab", self.max_vocab, 2, 2**31 - 1)
         require_whole("seed", self.seed, 0)
 
 

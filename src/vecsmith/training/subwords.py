@@ -33,15 +33,16 @@ class WordParts:
     """Rows go by falling use, so that the threads' own copies hold the busiest."""
 
     def __init__(self, vocab: Vocab, shares: NDArray[np.float64], method: FastText) -> None:
-        self._shape = *ngram_lengths(vocab, method), method.buckets
+        self.minn, self.maxn = ngram_lengths(vocab, method)
+        self._shape = self.minn, self.maxn, method.buckets
         buckets, bounds = list_ngrams([word.encode() for word in vocab], *self._shape)
-        self._buckets, places = np.unique(buckets, return_inverse=True)
+        self.buckets, places = np.unique(buckets, return_inverse=True)
         parts = np.insert(places + len(vocab), bounds[:-1], np.arange(len(vocab)))
         self.bounds = bounds + np.arange(len(bounds))
         uses = np.bincount(parts, np.repeat(shares, np.diff(self.bounds)))
         order = np.argsort(-uses, kind="stable")
         rows = np.argsort(order).astype(np.int32)
-        self.uses, self.parts, self._bucket_rows = uses[order], rows[parts], rows[len(vocab) :]
+        self.uses, self.parts, self.bucket_rows = uses[order], rows[parts], rows[len(vocab) :]
 
     def learn(
         self, weights: Weights, lesson: Lesson, reach: int, scratch: cbow.Scratch | skipgram.Scratch
@@ -55,6 +56,12 @@ class WordParts:
             return train_with_subwords(weights, lesson, ring, None, scratch)
         return train_with_subwords(weights, lesson, ring, scratch, None)
 
+    def rows_of(self, words: NDArray[np.integer]) -> NDArray[np.int32]:
+        """The rows of all these words, one word after the other."""
+        sizes = self.bounds[words + 1] - self.bounds[words]
+        starts = self.bounds[words] - (np.cumsum(sizes) - sizes)
+        return np.asarray(self.parts[np.repeat(starts, sizes) + np.arange(sizes.sum())])
+
     def word_means(self, rows: Floats, dim: int) -> Floats:
         means = np.zeros((len(self.bounds) - 1, dim), np.float32)
         sum_rows(rows, self.parts, self.bounds, means)
@@ -63,9 +70,9 @@ class WordParts:
 
     def subwords(self, rows: Floats, centre: Floats) -> Subwords | None:
         """The n-grams' rows, shifted like the words' so that all stay in one space."""
-        if not len(self._buckets):
+        if not len(self.buckets):
             return None
-        vectors = np.empty((len(self._buckets), len(centre)), np.float32)
+        vectors = np.empty((len(self.buckets), len(centre)), np.float32)
         for block in row_blocks(*vectors.shape):
-            vectors[block] = rows[self._bucket_rows[block], : len(centre)] - centre
-        return Subwords(*self._shape, frozen(vectors), self._buckets)
+            vectors[block] = rows[self.bucket_rows[block], : len(centre)] - centre
+        return Subwords(*self._shape, frozen(vectors), self.buckets)

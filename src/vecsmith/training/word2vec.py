@@ -5,60 +5,99 @@ import math
 import numpy as np
 
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.matrix import frozen
-from vecsmith.core.progress import Listener, Progress
-from vecsmith.core.workers import Workers
+from vecsmith.core.matrix import Floats, frozen
 from vecsmith.corpus.corpus import Corpus
 from vecsmith.errors import DataError
+from vecsmith.training import continuing
 from vecsmith.training.chunks import default_epochs, plan_chunks
-from vecsmith.training.learner import Learner
+from vecsmith.training.engines import Job
+from vecsmith.training.learner import Matrices
+from vecsmith.training.ledger import Ledger
+from vecsmith.training.lessons import Lessons
+from vecsmith.training.objectives import NoiseContrast
 from vecsmith.training.outcome import centre_of, no_pairs, require_converging, step_of
+from vecsmith.training.run import Run
 from vecsmith.training.settings import MAX_WINDOW, FastText, Prediction
+from vecsmith.training.weights import aligned_zeros, random_rows, require_room, row_floats
 
 
-def fit(corpus: Corpus, method: Prediction, workers: Workers, progress: Listener) -> Embeddings:
-    vocab = corpus.frequent_words(method.min_count)
+def fit(corpus: Corpus, method: Prediction, run: Run) -> Embeddings:
+    corpus, vocab = continuing.words_to_train(corpus, method, run)
     _require_short_sentences(corpus, method)
-    epochs = method.epochs or default_epochs(
-        corpus.tokens, 5 if isinstance(method, FastText) else 15
-    )
-    learner = Learner(corpus, vocab, method, epochs, workers.threads)
-    untrained = math.log(2) * learner.objective.uses.sum()  # log 2 for each yes or no
+    usual = default_epochs(corpus.tokens, 5 if isinstance(method, FastText) else 15)
+    epochs = method.epochs or (min(usual, continuing.MOST_EPOCHS) if run.init else usual)
+    lessons = Lessons(corpus, vocab, method)
+    size = run.engine.chunk_tokens(lessons, corpus.tokens * epochs)
+    matrices = first_matrices(lessons, method, run.engine.width(method.dim), bool(run.init))
+    start = continuing.Start(run.init, corpus, lessons, run) if run.init else None
+    anchors = start.place(matrices, epochs) if start else None
+    size = run.checkpoints.settle("chunk_tokens", min(size, continuing.CHUNK) if start else size)
 
-    sums, predictions, done = np.zeros(epochs), np.zeros(epochs), 0
-    chunks = plan_chunks(corpus.tokens, learner.chunk_tokens, epochs, method.lr, method.seed)
-    for chunk, loss, made in workers.map(learner.learn, chunks):
-        require_converging(loss, untrained * made, method.lr, chunk.epoch)
-        sums[chunk.epoch] += loss
-        predictions[chunk.epoch] += made
-        done += chunk.stop - chunk.start
-        mean = sums[chunk.epoch] / max(1, predictions[chunk.epoch])
-        epoch = f"{chunk.epoch + 1}/{epochs}"
-        progress(Progress("Training", done, corpus.tokens * epochs, "tokens", epoch, mean))
-
-    if not predictions.any():
-        raise no_pairs(", and set --sample 0")
-    losses = [float(s / made) if made else None for s, made in zip(sums, predictions, strict=True)]
-    rows, parts = learner.trained_rows(), learner.parts
-    del learner  # frees the output weights before the vectors are copied
-    require_converging(losses[-1] or 0, untrained, method.lr, epochs - 1, final_rows=rows)
+    losses = _learn(Job(corpus, lessons, matrices, anchors, size, epochs), method, run)
+    rows, parts = _trained_rows(matrices, lessons, bool(start)), lessons.parts
+    del matrices, anchors  # frees the output weights before the vectors are copied
+    lengths = {"minn": parts.minn, "maxn": parts.maxn} if parts else {}
+    step = step_of(method, corpus, epochs=epochs, losses=losses, **lengths, **run.engine.facts)
+    if start:
+        return start.finish(rows, step)
     vectors = parts.word_means(rows, method.dim) if parts else rows[:, : method.dim]
     centre = centre_of(vectors)
-    subwords = parts.subwords(rows, centre) if parts else None
-    lengths = {"minn": subwords.minn, "maxn": subwords.maxn} if subwords else {}
-    history = [step_of(method, corpus, epochs=epochs, losses=losses, **lengths)]
     return Embeddings(
         vocab,
         frozen(vectors - centre),
         tokenizer=corpus.tokenizer,
-        subwords=subwords,
-        history=history,
+        subwords=parts.subwords(rows, centre) if parts else None,
+        history=[step],
     )
 
 
+def first_matrices(lessons: Lessons, method: Prediction, width: int, needs_bias: bool) -> Matrices:
+    """Centred vectors, such as those of a saved model, share no direction that could be a bias."""
+    inputs, outputs = len(lessons.input_uses), len(lessons.objective.uses)
+    require_room(row_floats(width + 1) * (inputs * (1 + needs_bias) + outputs), outputs, method.dim)
+    is_biased, rng = needs_bias or method.loss == "nce", np.random.default_rng(method.seed)
+    matrices = Matrices(
+        random_rows(inputs, method.dim, 1 / method.dim, rng),
+        aligned_zeros(outputs, row_floats(width + is_biased)),
+        width,
+        is_biased,
+    )
+    if is_biased:
+        matrices.outputs[:, width] = lessons.objective.first_bias
+    return matrices
+
+
+def _learn(job: Job, method: Prediction, run: Run) -> list[float | None]:
+    """Returns the mean loss of each epoch."""
+    tokens, epochs = job.corpus.tokens, job.epochs
+    untrained = math.log(2) * job.lessons.objective.uses.sum()  # log 2 for each yes or no
+    chunks = plan_chunks(
+        tokens, job.chunk_tokens, epochs, method.lr, method.seed, run.engine.shards
+    )
+    ledger, learn = Ledger(epochs, tokens, "tokens", run.progress), run.engine.word2vec(job)
+    for stretch in run.checkpoints.stretches(chunks, job.matrices.stored(method.dim), ledger):
+        for tally in learn(stretch):
+            require_converging(tally.loss, untrained * tally.predictions, method.lr, tally.epoch)
+            ledger.add(tally)
+    if not ledger.predictions.any():
+        raise no_pairs(", and set --sample 0")
+    last = ledger.mean(epochs - 1)
+    require_converging(last, untrained, method.lr, epochs - 1, final_rows=job.matrices.inputs)
+    return [ledger.mean(epoch) if ledger.predictions[epoch] else None for epoch in range(epochs)]
+
+
+def _trained_rows(matrices: Matrices, lessons: Lessons, keeps_space: bool) -> Floats:
+    inputs, outputs, width, _ = matrices
+    has_a_row_each = not lessons.parts and isinstance(lessons.objective, NoiseContrast)
+    if lessons.is_cbow and has_a_row_each and not keeps_space:
+        # CBOW's output rows learn more of each word by itself than its averaged inputs do.
+        inputs[:, :width] += outputs[:, :width]
+    return np.asarray(inputs)
+
+
 def _require_short_sentences(corpus: Corpus, method: Prediction) -> None:
-    if method.window == "sentence" and (longest := np.diff(corpus.offsets).max()) > MAX_WINDOW:
+    if method.window == "sentence" and corpus.longest_line > MAX_WINDOW:
         raise DataError(
-            f"A line has {longest:,} tokens, and --window sentence takes at most {MAX_WINDOW:,}. "
-            "Put one sentence on each line, or give --window a number."
+            f"A line has {corpus.longest_line:,} tokens, and --window sentence takes at most "
+            f"{MAX_WINDOW:,}. Put one sentence on each line, or give --window a number."
         )

@@ -1,0 +1,33 @@
+"""Train as the command would, and record how long the training alone took.
+
+python timing.py CORPUS OUTPUT SETTINGS OPTIONS, where the last two are JSON.
+"""
+
+import json
+import sys
+from pathlib import Path
+from time import perf_counter
+
+import vecsmith as vs
+from vecsmith.training.settings import METHODS
+
+
+def main(corpus, output, settings, options):
+    settings, options, marks = json.loads(settings), json.loads(options), []
+    if options.pop("average", False):
+        from vecsmith.cluster import merging
+
+        merging.SLOPE = 1e12  # every row counts as settled, which is plain averaging
+
+    def note(now):
+        if now.stage == "Training":
+            marks[1:] = [(perf_counter(), now.done / now.total)]
+
+    method = METHODS[settings.pop("method", "skipgram")](**settings)
+    vs.save(vs.train(corpus, method, progress=note, **options), output)
+    (start, share), (end, _) = marks
+    Path(f"{output}.seconds").write_text(str((end - start) / (1 - share)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

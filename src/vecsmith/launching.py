@@ -1,0 +1,85 @@
+"""Setting up a run: its checkpoints, its hardware, and the trainer of its method."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.extras import needing_extra
+from vecsmith.core.packing import pack_strings
+from vecsmith.core.progress import Listener, Progress
+from vecsmith.core.vocab import Vocab
+from vecsmith.core.workers import Workers
+from vecsmith.corpus.corpus import Corpus
+from vecsmith.files.tensors import digest
+from vecsmith.training.engines import Cores, Engine
+from vecsmith.training.options import RunOptions
+from vecsmith.training.run import Run
+from vecsmith.training.settings import PPMISVD, GloVe, Method
+
+
+class Launch:
+    """Making one takes the checkpoint folder and the hardware, so that either fails early."""
+
+    def __init__(
+        self, stack: ExitStack, options: RunOptions, threads: int | None, progress: Listener
+    ) -> None:
+        self._stack, self._options, self._progress = stack, options, progress
+        self._workers, self._folder = stack.enter_context(Workers(threads)), None
+        if options.checkpoint:
+            from vecsmith.training.checkpoint_folder import CheckpointFolder
+
+            folder = CheckpointFolder(options.checkpoint, resume=options.resume)
+            self._folder = stack.enter_context(folder)
+        self._engine = stack.enter_context(self._hardware(threads))
+
+    @contextmanager
+    def _hardware(self, threads: int | None) -> Iterator[Engine]:
+        if address := self._options.ray:
+            with needing_extra("ray", "--ray"):
+                from vecsmith.cluster.engine import on_ray
+            self._progress(Progress("Starting Ray", 0, None, ""))
+            with on_ray(address, self._options.workers, threads) as cluster:
+                yield cluster
+        elif self._options.device == "cuda":
+            with needing_extra("cuda", "--device cuda"):
+                from vecsmith.cuda.engine import Gpu
+            yield Gpu(self._workers)
+        else:
+            yield Cores(self._workers)
+
+    def fit(self, corpus: Corpus, method: Method) -> Embeddings:
+        if isinstance(method, PPMISVD):
+            from vecsmith.training import ppmi_svd
+
+            return ppmi_svd.fit(corpus, method, self._workers, self._progress)
+        from vecsmith.training import glove, word2vec
+        from vecsmith.training.checkpoints import Checkpoints, NoCheckpoints
+
+        checkpoints: Checkpoints | NoCheckpoints = NoCheckpoints()
+        if self._folder:
+            checkpoints = Checkpoints(self._folder, self._identity(corpus, method))
+            self._stack.enter_context(checkpoints)
+        init, freeze = self._options.init, self._options.freeze
+        run = Run(self._workers, self._progress, self._engine, checkpoints, init, freeze)
+        if isinstance(method, GloVe):
+            return glove.fit(corpus, method, run)
+        return word2vec.fit(corpus, method, run)
+
+    def _identity(self, corpus: Corpus, method: Method) -> dict[str, Any]:
+        init, text = self._options.init, _digest(corpus.vocab, corpus.ids, corpus.offsets)
+        return {
+            "method": method.name,
+            **{name: np.array(value).item() for name, value in asdict(method).items()},
+            "corpus": f"{corpus.tokens:,} tokens ({text})",
+            "init": init and f"{len(init):,} words ({_digest(init.vocab, init.vectors)})",
+            "freeze": self._options.freeze or None,
+            "workers": self._engine.shards if self._engine.is_remote else None,
+        }
+
+
+def _digest(vocab: Vocab, *arrays: Any) -> str:
+    return digest(*pack_strings("", vocab.words).values(), *arrays)[:12]

@@ -1,0 +1,88 @@
+"""The folder of a run's checkpoints: the newest two, and a lock that keeps other runs out."""
+
+import re
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from vecsmith.core.display import size_text
+from vecsmith.errors import FileError, FormatError, warn
+from vecsmith.files.reading import StrPath, open_input
+from vecsmith.files.tensors import CHECKPOINT, DamagedError, Tensors, read_tensors, write_tensors
+from vecsmith.files.writing import make_folder
+
+_NAME = re.compile(r"checkpoint-(\d+)\.safetensors")
+_KEPT = 2
+
+
+class CheckpointFolder:
+    def __init__(self, path: StrPath, *, resume: bool) -> None:
+        self._path, self._resume = Path(path), resume
+        self._lock = FileLock(self._path / "checkpoint.lock", timeout=0)
+        self._damaged: list[Path] = []
+
+    def __str__(self) -> str:
+        return str(self._path)
+
+    def __enter__(self) -> Self:
+        make_folder(self._path)
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise FileError(
+                f"Another run is using {self}. Wait for it, or name another folder."
+            ) from None
+        except OSError as error:
+            raise FileError(f"Cannot write in {self}: {error.strerror}.") from error
+        if self._files() and not self._resume:
+            self._lock.release()
+            raise FileError(
+                f"{self} holds the checkpoint of an earlier run. Add --resume to go on from it, "
+                "or delete it, or name another folder."
+            )
+        for draft in self._path.glob(".checkpoint-*.part"):  # of a run that was killed
+            draft.unlink()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
+
+    def read_newest(self) -> tuple[Tensors, dict[str, Any]] | None:
+        """The newest that is whole, or None if no run got as far as saving."""
+        for path in reversed(self._files().values()):
+            try:
+                with open_input(path) as source, read_tensors(source, CHECKPOINT) as found:
+                    if self._damaged:
+                        warn(f"{self._damaged[0]} is damaged, so the run goes on from {path.name}.")
+                    return found
+            except DamagedError:
+                self._damaged.append(path)
+        if self._damaged:
+            raise FormatError(f"Every checkpoint in {self} is damaged. Delete them to start anew.")
+        if self._resume:
+            warn(f"{self} holds no checkpoint, so the run starts from the beginning.")
+        return None
+
+    def require_room(self, size: int) -> None:
+        needed = (_KEPT + 1) * size - sum(path.stat().st_size for path in self._files().values())
+        if needed > (free := shutil.disk_usage(self._path).free):
+            raise FileError(
+                f"Checkpoints need {size_text(needed)} in {self}, and {size_text(free)} is free. "
+                "Free some space, or name a folder on a larger disk."
+            )
+
+    def write(self, state: Tensors, manifest: Mapping[str, Any]) -> None:
+        earlier = self._files()
+        path = self._path / f"checkpoint-{max(earlier, default=0) + 1:06}.safetensors"
+        write_tensors(path, CHECKPOINT, state, manifest)
+        kept = [file for file in earlier.values() if file not in self._damaged][1 - _KEPT :]
+        for file in set(earlier.values()) - set(kept):
+            file.unlink()
+
+    def _files(self) -> dict[int, Path]:
+        """By their numbers, oldest first."""
+        matches = ((_NAME.fullmatch(path.name), path) for path in self._path.iterdir())
+        return dict(sorted((int(match[1]), path) for match, path in matches if match))

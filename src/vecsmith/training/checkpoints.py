@@ -1,0 +1,167 @@
+"""Saving a run between two steps, and going on from there."""
+
+import signal
+import threading
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from time import monotonic
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+
+from vecsmith.errors import DataError
+from vecsmith.files.scratch import release
+from vecsmith.files.tensors import Tensors
+from vecsmith.training.checkpoint_folder import CheckpointFolder
+from vecsmith.training.ledger import Ledger
+
+INTERVAL_SECONDS = 45.0
+_TIME_SHARE = 0.02  # of a run, past which saves at intervals are spread further
+_MOST_COPIED_BYTES = 256_000_000  # a larger state is written in place, while training waits
+_TITLES = {"init": "the model of --init", "corpus": "the corpus"}
+
+
+class HasEpoch(Protocol):
+    @property
+    def epoch(self) -> int: ...
+
+
+Step = TypeVar("Step", bound=HasEpoch)
+
+
+class NoCheckpoints:
+    def settle(self, name: str, value: int) -> int:
+        return value
+
+    def stretches(
+        self, steps: Iterator[Step], state: Tensors, ledger: Ledger
+    ) -> list[Iterator[Step]]:
+        return [steps]
+
+
+class Checkpoints:
+    """`identity` holds all that must be the same for a run to go on from a checkpoint."""
+
+    def __init__(self, folder: CheckpointFolder, identity: Mapping[str, Any]) -> None:
+        self._folder, self._manifest = folder, {"identity": dict(identity), "settled": {}}
+        self._saved: Tensors | None = None
+        if found := folder.read_newest():
+            self._saved, self._manifest = found
+            self._require_same(self._manifest["identity"], identity)
+        self._writer = ThreadPoolExecutor(1, "vecsmith-checkpoint")
+        self._writing: Future[None] | None = None
+        self._copy: Tensors = {}
+        self._is_interrupted, self._due = False, 0.0
+        self._handlers: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._release_signals()
+        self._writer.shutdown()
+
+    def settle(self, name: str, value: int) -> int:
+        """A choice that depends on the machine. A resumed run keeps the one that it began with."""
+        return int(self._manifest["settled"].setdefault(name, value))
+
+    def stretches(
+        self, steps: Iterator[Step], state: Tensors, ledger: Ledger
+    ) -> Iterator[Iterator[Step]]:
+        """The steps that remain, cut wherever a save is due. Learn each part before the next.
+
+        The arrays of `state` and `ledger` are first set to those of the checkpoint, if any.
+        """
+        state = state | ledger.stored
+        self._folder.require_room(sum(array.nbytes for array in state.values()))
+        self._restore(state)
+        steps = islice(steps, ledger.steps, None)
+        waiting = list(islice(steps, 1))
+
+        def stretch() -> Iterator[Step]:
+            epoch = waiting[0].epoch
+            while True:
+                yield waiting.pop()
+                waiting.extend(islice(steps, 1))
+                if not waiting or self._is_due(ends_epoch=waiting[0].epoch != epoch):
+                    return
+                epoch = waiting[0].epoch
+
+        self._due = monotonic() + INTERVAL_SECONDS
+        with self._signals_deferred():
+            while waiting and not self._is_interrupted:
+                yield stretch()
+                self._save(state)
+            self._finish_writing()
+
+    def _is_due(self, *, ends_epoch: bool) -> bool:
+        # An epoch that is shorter than a save goes without one.
+        is_free = not self._writing or self._writing.done()
+        return self._is_interrupted or (is_free and (ends_epoch or monotonic() > self._due))
+
+    def _require_same(self, before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
+        changed = [name for name in now if before.get(name) != now[name]]
+        if "method" in changed:
+            changed = ["method"]
+        if changes := [_change(name, before.get(name), now[name]) for name in changed]:
+            raise DataError(
+                f"The checkpoint in {self._folder} is of another run: {'; '.join(changes)}. "
+                "Undo that, or name a new folder."
+            )
+
+    def _restore(self, state: Tensors) -> None:
+        if (saved := self._saved) is None:
+            return
+        if {n: a.shape for n, a in saved.items()} != {n: a.shape for n, a in state.items()}:
+            raise DataError(f"The arrays of the checkpoint in {self._folder} do not fit this run.")
+        for name, array in state.items():
+            array[:] = saved[name]
+            release(saved[name])
+        self._saved = None
+
+    def _save(self, state: Tensors) -> None:
+        start = monotonic()
+        self._finish_writing()
+        if sum(array.nbytes for array in state.values()) > _MOST_COPIED_BYTES:
+            self._folder.write(state, self._manifest)
+        else:
+            self._copy = self._copy or {n: np.empty(a.shape, a.dtype) for n, a in state.items()}
+            for name, array in state.items():
+                self._copy[name][:] = array
+            self._writing = self._writer.submit(self._folder.write, self._copy, self._manifest)
+        self._due = monotonic() + max(INTERVAL_SECONDS, (monotonic() - start) / _TIME_SHARE)
+
+    def _finish_writing(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    @contextmanager
+    def _signals_deferred(self) -> Iterator[None]:
+        """The first Ctrl-C or SIGTERM waits for a save, and then does as it would have."""
+        received: list[int] = []
+
+        def note(number: int, _: object) -> None:
+            self._is_interrupted = True
+            received.append(number)
+            self._release_signals()
+
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                    self._handlers[number] = signal.signal(number, note)
+        yield
+        self._release_signals()
+        if received:
+            signal.raise_signal(received[0])
+            raise KeyboardInterrupt  # where the caller's handler only takes note
+
+    def _release_signals(self) -> None:
+        while self._handlers:
+            signal.signal(*self._handlers.popitem())
+
+
+def _change(name: str, *values: Any) -> str:
+    before, now = ("not set" if value is None else value for value in values)
+    return f"{_TITLES.get(name) or '--' + name.replace('_', '-')} was {before}, and is now {now}"

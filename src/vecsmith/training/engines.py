@@ -1,0 +1,81 @@
+"""What a trainer asks of the hardware that it runs on, and the answer for this machine's cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from vecsmith.core.workers import Workers
+from vecsmith.corpus.corpus import Corpus
+from vecsmith.training import blocks
+from vecsmith.training.blocks import Blocks, Round, Weights
+from vecsmith.training.chunks import Chunk, chunk_size
+from vecsmith.training.learner import Anchors, Learner, Matrices
+from vecsmith.training.lessons import Lessons, Tally
+from vecsmith.training.weights import used_floats
+
+# Each takes some steps. Once its tallies are all read, the weights that it was given are current.
+ChunkLearner = Callable[[Iterable[Chunk]], Iterator[Tally]]
+RoundLearner = Callable[[Iterable[Round]], Iterator[Tally]]
+
+
+class Job(NamedTuple):
+    """A run of skip-gram, CBOW or fastText."""
+
+    corpus: Corpus
+    lessons: Lessons
+    matrices: Matrices
+    anchors: Anchors | None
+    chunk_tokens: int
+    epochs: int
+
+
+class Engine(Protocol):
+    @property
+    def is_remote(self) -> bool: ...
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        """For the model's history."""
+
+    @property
+    def shards(self) -> int:
+        """The parts that the text is dealt into."""
+
+    def width(self, dim: int) -> int:
+        """The floats of a row that the kernels walk."""
+
+    def chunk_tokens(self, lessons: Lessons, all_tokens: int) -> int: ...
+
+    def word2vec(self, job: Job) -> ChunkLearner: ...
+
+    def glove(self, pairs: Blocks, weights: Weights) -> RoundLearner: ...
+
+
+@dataclass(frozen=True)
+class Cores:
+    workers: Workers
+    is_remote = False
+    shards = 1
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {}
+
+    def width(self, dim: int) -> int:
+        return used_floats(dim)
+
+    def chunk_tokens(self, lessons: Lessons, all_tokens: int) -> int:
+        return chunk_size(lessons.work_per_token, all_tokens, self.workers.threads)
+
+    def word2vec(self, job: Job) -> ChunkLearner:
+        size = min(job.chunk_tokens, job.corpus.tokens)
+        learner = Learner(job.lessons, job.matrices, job.anchors, size, self.workers.threads)
+
+        def learn(chunk: Chunk) -> Tally:
+            lesson = job.lessons.lesson(job.corpus, chunk)
+            return job.lessons.tally(chunk, lesson, learner.learn(lesson, chunk.epoch))
+
+        return lambda chunks: self.workers.map(learn, chunks)
+
+    def glove(self, pairs: Blocks, weights: Weights) -> RoundLearner:
+        return lambda rounds: (blocks.learn_round(weights, pairs, r, self.workers) for r in rounds)

@@ -1,0 +1,102 @@
+"""From a chunk of the corpus to examples with their targets, for skip-gram, CBOW and fastText."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsmith.core.matrix import Floats
+from vecsmith.core.vocab import Vocab
+from vecsmith.corpus.corpus import ALWAYS, Corpus, Lines
+from vecsmith.corpus.spans import take_span
+from vecsmith.kernels import cbow
+from vecsmith.kernels.lesson import Lesson
+from vecsmith.kernels.windows import CENTRE, LEFT, RIGHT, cut_windows
+from vecsmith.training.chunks import Chunk
+from vecsmith.training.objectives import HuffmanTree, NoiseContrast, Objective
+from vecsmith.training.settings import FastText, Prediction
+from vecsmith.training.subwords import WordParts
+
+SHARED_CONTEXT = 16  # in skip-gram, at most this many words share one draw of noise
+CBOW_SHARING = 2  # and in CBOW this many examples; more would cost quality
+_OVERHEAD_FLOATS = 32  # what a step costs beside its arithmetic
+
+
+class Tally(NamedTuple):
+    """What one step of a run did."""
+
+    epoch: int
+    size: int  # its tokens or pairs
+    loss: float
+    predictions: int  # skip-gram makes one for each word of a window, CBOW one for each window
+
+
+def keeping_chances(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
+    """word2vec.c's rule: a word with the share f stays with chance sqrt(t / f) + t / f."""
+    ratio = sample * counts.sum() / counts
+    return np.minimum(1, np.sqrt(ratio) + ratio) if sample else np.ones(len(counts))
+
+
+class Lessons:
+    """It holds no text and no weights, so it can be sent to wherever those are."""
+
+    def __init__(self, corpus: Corpus, vocab: Vocab, method: Prediction) -> None:
+        """`vocab` holds the words to train, which are the first of the corpus."""
+        self.is_cbow, counts = method.is_cbow, corpus.counts[: len(vocab)]
+        chances = keeping_chances(counts, method.sample)
+        self._odds = np.append(chances * ALWAYS, 0).astype(np.uint32)
+        kept = counts * chances
+        shares, self.kept_share = kept / kept.sum(), kept.sum() / corpus.tokens
+
+        self.shares = shares
+        self.objective = self._objective_for(method, counts, shares)
+        self.parts = WordParts(vocab, shares, method) if isinstance(method, FastText) else None
+        self.input_uses: NDArray[Any] = self.parts.uses if self.parts else shares
+
+        longest = corpus.longest_line
+        self.reach = max(1, longest - 1) if method.window == "sentence" else int(method.window)
+        self._least_reach = self.reach if method.window == "sentence" else 1
+        self.context = context = min(self.reach + self._least_reach, longest)
+        steps = self.objective.mean_groups * (1 if self.is_cbow else context)
+        steps += 2 + context / cbow.BATCH + self.input_uses.sum() / 3
+        self.work_per_token = steps * (method.dim + _OVERHEAD_FLOATS) * max(self.kept_share, 0.25)
+
+    def _objective_for(
+        self, method: Prediction, counts: NDArray[np.int64], shares: NDArray[np.float64]
+    ) -> Objective:
+        if method.loss == "hs":
+            return HuffmanTree(shares)
+        sharing, is_nce = CBOW_SHARING if self.is_cbow else 1, method.loss == "nce"
+        return NoiseContrast(counts, shares, method.negative, method.noise_power, is_nce, sharing)
+
+    def lesson(self, text: Lines, chunk: Chunk) -> Lesson:
+        span = take_span(
+            text, chunk.start, chunk.stop, self._odds, self.reach, chunk.subsampling_seed
+        )
+        most_words = 2 * self.reach if self.is_cbow else SHARED_CONTEXT
+        longest = int(np.diff(span.line_ends, prepend=0).max())
+        cuts = max(1, -(-min(2 * self.reach, longest) // most_words))
+        examples = np.empty(((span.stop - span.first) * cuts + 1, 3), np.int32)
+        reaches = self._least_reach, self.reach
+        count = cut_windows(
+            span.line_ends, span.first, span.stop, *reaches, most_words, chunk.window_seed, examples
+        )
+        centres = span.words.take(examples[:count, CENTRE])
+        targets = self.objective.targets(centres, chunk.noise_seed)
+        return Lesson(span.words, examples[:count], *targets, chunk.first_rate, chunk.last_rate)
+
+    def tally(self, chunk: Chunk, lesson: Lesson, loss: float) -> Tally:
+        predictions = len(lesson.examples)
+        if not self.is_cbow:
+            centres, lefts, rights = (lesson.examples[:, at] for at in (CENTRE, LEFT, RIGHT))
+            centred = np.count_nonzero((lefts <= centres) & (centres < rights))
+            predictions = int((rights - lefts).sum() - centred)
+        return Tally(chunk.epoch, chunk.stop - chunk.start, loss, predictions)
+
+    def input_rows(self, words: NDArray[np.integer]) -> NDArray[np.integer]:
+        return self.parts.rows_of(words) if self.parts else words
+
+    def input_vectors(self, inputs: Floats, words: NDArray[np.integer]) -> Floats:
+        sizes = np.diff(self.parts.bounds)[words] if self.parts else np.ones_like(words)
+        sums = np.add.reduceat(inputs[self.input_rows(words)], np.cumsum(sizes) - sizes)
+        return np.asarray(sums / sizes[:, None], np.float32)

@@ -1,0 +1,136 @@
+"""A real Ray, on loopback."""
+
+import ipaddress
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import psutil
+import pytest
+from stopping import interrupting, once_at
+
+import vecsmith as vs
+from vecsmith.training import blocks
+
+ray = pytest.importorskip("ray")
+METHODS = [
+    vs.SkipGram(dim=20, epochs=5, sample=0, loss="nce"),
+    vs.CBOW(dim=20, epochs=5, sample=0, loss="hs"),
+    vs.FastText(dim=20, epochs=5, sample=0),
+    vs.GloVe(dim=20, epochs=30),
+]
+ON_RAY = {"ray": "auto", "workers": 2, "threads": 1}
+HEAD = """
+import os, sys, ray
+from vecsmith.cluster.connection import connected
+with connected("local", 2):
+    print(ray.get_runtime_context().gcs_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+def workers():
+    family = psutil.Process().children(recursive=True)
+    return [child for child in family if child.name().startswith("ray::Worker")]
+
+
+class TestOneCluster:
+    @pytest.fixture(scope="class", autouse=True)
+    def cluster(self):
+        from vecsmith.cluster.connection import connected
+
+        with connected("local", 3), pytest.MonkeyPatch.context() as patch:
+            patch.setattr(blocks, "_GROUP_WORDS", 14)
+            yield
+
+    @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+    def test_workers_learn_as_well_as_one_process(self, method, topics):
+        model = vs.train(topics.corpus, method, **ON_RAY | {"workers": 3})
+        step, alone = model.history[0], vs.train(topics.corpus, method, threads=1).history[0]
+        assert topics.neighbour_purity(model) > 0.95
+        assert step["losses"][-1] < alone["losses"][-1] * (1.1 if method.name == "glove" else 1.02)
+        assert step["workers"] == 3
+        assert step["bytes_exchanged"] > 0
+
+    @pytest.mark.parametrize("method", METHODS[::3], ids=lambda method: method.name)
+    def test_a_lost_worker_changes_nothing(self, method, topics, monkeypatch):
+        unbroken, get, armed = vs.train(topics.corpus, method, **ON_RAY), ray.get, []
+
+        def get_after_a_kill(*arguments, **options):  # by then, the round's work is handed out
+            if armed:
+                armed.pop().kill()
+            return get(*arguments, **options)
+
+        monkeypatch.setattr(ray, "get", get_after_a_kill)
+        with pytest.warns(vs.VecsmithWarning, match="worker was lost"):
+            model = vs.train(
+                topics.corpus,
+                method,
+                **ON_RAY,
+                progress=once_at(0.5, lambda: armed.append(workers()[0])),
+            )
+        assert np.array_equal(model.vectors, unbroken.vectors)
+
+    def test_checkpoints_and_an_earlier_model(self, topics, tmp_path):
+        earlier = vs.train(topics.corpus, replace(METHODS[0], min_count=120), threads=1)
+        options = ON_RAY | {"checkpoint": tmp_path, "init": earlier, "freeze": True}
+        with pytest.raises(KeyboardInterrupt):
+            vs.train(topics.corpus, METHODS[0], **options, progress=interrupting(0.5))
+        with pytest.raises(vs.DataError, match="--workers was 2, and is now 3"):
+            vs.train(topics.corpus, METHODS[0], **options | {"workers": 3}, resume=True)
+        model = vs.train(topics.corpus, METHODS[0], **options, resume=True)
+        assert np.array_equal(model.vectors[: len(earlier)], earlier.vectors)
+        assert topics.neighbour_purity(model) > 0.95
+
+    def test_more_workers_than_chunks_or_groups(self):
+        for method in (vs.SkipGram(sample=0), vs.GloVe()):
+            model = vs.train(["a b c", "d e f"] * 9, method, **ON_RAY)
+            losses = model.history[0]["losses"]
+            assert losses[-1] < losses[0]
+
+    def test_divergence_and_too_many_workers_are_errors(self, topics):
+        with pytest.raises(vs.ResourceError, match="has 3 on 1"):
+            vs.train(topics.corpus, **ON_RAY | {"workers": 4})
+        with pytest.raises(vs.TrainingError, match="--lr"):
+            vs.train(topics.corpus, vs.SkipGram(lr=1e30), **ON_RAY)
+
+
+def test_a_local_cluster_keeps_to_loopback_and_ends_with_the_run(topics):
+    addresses, commands = [], []
+
+    def look():
+        for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+            commands.append(" ".join(process.cmdline()))
+            for connection in process.net_connections():
+                addresses.extend(end.ip for end in (connection.laddr, connection.raddr) if end)
+
+    before = dict(os.environ)
+    model = vs.train(topics.corpus, METHODS[0], ray="local", progress=once_at(0.9, look))
+    assert topics.neighbour_purity(model) > 0.95
+    assert len(addresses) > 5
+    assert all(ipaddress.ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in addresses)
+    assert not any("dashboard.py" in command for command in commands)
+    assert not ray.is_initialized()
+    assert os.environ.keys() == before.keys()
+
+
+def test_a_cluster_at_an_address(topics, write, tmp_path):
+    environment = os.environ | {
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": "for-this-test",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", HEAD], env=environment, **pipes) as head:
+        address, text = head.stdout.readline().strip(), write("\n".join(topics.lines))
+        command = [sys.executable, "-m", "vecsmith", "train", text, "-o", tmp_path / "m", "--force"]
+        command += ["--sample", "0", "--epochs", "3", "--ray", address]
+        subprocess.run([*command, "--workers", "2"], env=environment, check=True)
+        stranger = environment | {"RAY_AUTH_TOKEN": "another"}
+        refused = subprocess.run(command, env=stranger, capture_output=True, text=True, check=False)
+    assert topics.neighbour_purity(vs.load(tmp_path / "m")) > 0.95
+    assert refused.returncode == 1
+    assert "Cannot connect to Ray" in refused.stderr
+    assert "Traceback" not in refused.stderr

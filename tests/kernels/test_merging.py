@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from vecsmith.cluster.merging import AXES, Curvature, Moves, merge_moves
+from vecsmith.kernels.merging import apply_moves, mark, take_moves
+
+RNG = np.random.default_rng(0)
+
+
+def test_moves_are_taken_and_applied():
+    now, before = RNG.normal(size=(2, 5, 16)).astype(np.float32)
+    touched, moves = np.zeros(5, np.bool_), np.empty((2, 16), np.float32)
+    mark(touched, np.array([3, 1, 3], np.int32))
+    take_moves(now, before, rows := np.flatnonzero(touched), moves)
+    assert np.array_equal(moves, (now - before)[[1, 3]])
+    expected, copy = np.where(touched[:, None], now, before), np.zeros_like(now)
+    apply_moves(before, copy, rows, moves)
+    np.testing.assert_allclose(before, expected, atol=1e-6)
+    assert np.array_equal(copy, before * touched[:, None])
+
+
+@pytest.mark.parametrize("workers", [1, 2, 7])
+def test_merged_moves_go_as_far_as_one_machine_would_on_a_quadratic_loss(workers):
+    basis = np.linalg.qr(RNG.normal(size=(32, 32)))[0].astype(np.float32)
+    values, uses = np.linspace(9, 0.1, AXES + 1, dtype=np.float32), np.array([1e-4, 5, 0.3, 100])
+    gaps, rows = RNG.normal(size=(3, 32)), np.array([0, 2, 3])
+
+    def move(rounds):
+        curvatures = np.outer(uses[rows], np.append(values, [values[-1]] * (31 - AXES)))
+        return (gaps @ basis.T * -np.expm1(-rounds * curvatures) @ basis).astype(np.float32)
+
+    given = [Moves(rows, move(1))] * workers
+    merged = merge_moves(given, uses, Curvature(basis[:AXES].copy(), values))
+    assert merged.rows.tolist() == [0, 2, 3]
+    np.testing.assert_allclose(merged.values, move(workers), atol=1e-5)
