@@ -38,7 +38,7 @@ def test_new_words_join_the_old_ones_in_their_space(method, freeze, general, top
     assert (model.history[-1]["words_added"], model.history[-1]["freeze"]) == (4, freeze)
 
 
-@pytest.mark.parametrize("method", METHODS[:3], ids=lambda method: method.name)
+@pytest.mark.parametrize("method", METHODS[::2], ids=lambda method: method.name)
 def test_an_old_word_takes_on_its_new_use(method, general, topics):
     text = [line.replace("b0", "zebra") for line in topics.lines]
     model = vs.train(text, method, init=general, threads=1)
