@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-kernels lint benchmark
+.PHONY: demo test test-kernels test-extras lint benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/vecsmith demo --output vecsmith-demo --force
@@ -15,6 +15,10 @@ test-kernels: $(VENV)/installed-dev
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(VENV)/bounds-cache $(BIN)/pytest -q --ignore tests/test_process.py
 	NUMBA_CPU_NAME=generic $(BIN)/pytest -q tests/kernels
 	$(BIN)/pytest -q tests/kernels --lanes 16
+
+# Against Ray, Chromium, PyTorch and spaCy, which take long to install.
+test-extras: $(VENV)/installed-extras
+	$(BIN)/pytest -q tests/extras
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -35,3 +39,7 @@ $(VENV)/installed: pyproject.toml | $(BIN)/pip
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@ $(VENV)/installed
+
+$(VENV)/installed-extras: $(VENV)/installed-dev
+	$(BIN)/pip install --quiet --editable '.[dev,ray,torch]' playwright spacy torch==2.13.0
+	touch $@

@@ -12,6 +12,7 @@ import categories
 import inputs
 import large
 import methods
+import queries
 import word2vec
 from harness import Bench, use_fresh_cache
 
@@ -23,6 +24,7 @@ SUITES = {
         *(methods.originals, methods.defaults, methods.counting, methods.compression),
         *(alignment.alignment, alignment.chinese_alignment),
         *(large.checkpoints, large.continuing, large.memory, large.cluster, large.gpu),
+        *(queries.neighbours, queries.explorer, queries.report),
         *(categories.studies, categories.mittens),
     )
 }

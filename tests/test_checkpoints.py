@@ -87,6 +87,23 @@ def test_another_number_of_threads_may_go_on(topics, tmp_path):
     assert topics.neighbour_purity(model) > 0.95
 
 
+def test_racing_threads_are_saved_as_they_go(topics, tmp_path):
+    method, seen = replace(SMALL, epochs=60), []
+    with pytest.raises(ZeroDivisionError):
+        vs.train(
+            topics.corpus,
+            method,
+            checkpoint=tmp_path,
+            threads=2,
+            progress=once_at(0.9, lambda: 1 / 0),
+        )
+    assert (
+        topics.neighbour_purity(resumed(topics.corpus, method, tmp_path, progress=seen.append))
+        > 0.95
+    )
+    assert seen[0].epoch != "1/60"
+
+
 def test_a_change_is_refused_by_name(topics, tmp_path):
     files = stopped(topics.corpus, SMALL, tmp_path)
     for text, method, message in [

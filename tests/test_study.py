@@ -7,7 +7,6 @@ from labelled import as_csv, labelled_rows, noisy_model, sense_rows
 from scipy.stats import binomtest
 
 import vecsmith as vs
-from vecsmith.plotting.projection import draw_projection, save_figure
 
 MODEL, TEST = noisy_model(), labelled_rows(90, 1)
 TRAIN = labelled_rows(150, 0)
@@ -94,21 +93,14 @@ def test_the_command_writes_models_pictures_and_json(cli, write, tmp_path):
     )
     assert {path.name for path in (tmp_path / "out").iterdir()} == {
         "study.json",
+        "report.html",
         *models,
         *pictures,
     }
     saved = json.loads((tmp_path / "out/study.json").read_text())
     assert saved["training_rows"] + saved["test_rows"] == 64
+    assert (
+        f"vecsmith study m --train {arguments[3]} --output out"
+        in (tmp_path / "out/report.html").read_text()
+    )
     assert "--force" in cli(*arguments).err
-
-
-def test_labels_stay_text_in_a_picture(tmp_path):
-    labels = [r"$\broken{$", "_hidden", "a\U0010fffd"]
-    with pytest.warns(vs.VecsmithWarning, match="Noto Sans CJK"):
-        figure = draw_projection(np.eye(3, dtype=np.float32), labels, labels, "A title")
-    save_figure(figure, tmp_path / "picture.png")
-    assert [text.get_text() for text in figure.legends[0].get_texts()] == [
-        *labels[:2],
-        r"a\U0010fffd",
-    ]
-    assert "50% of the variance" in figure.axes[0].get_xlabel()

@@ -1,5 +1,7 @@
 """Train word vectors, align them with meaning, measure what that gained, and query them."""
 
+from typing import TYPE_CHECKING, Any
+
 from vecsmith.api import (
     classify,
     compare,
@@ -35,15 +37,22 @@ from vecsmith.errors import (
 from vecsmith.evaluation.comparison import Comparison
 from vecsmith.evaluation.report import Report, Score
 from vecsmith.formats.loading import load
+from vecsmith.interop.index import Index, build_index, load_index
+from vecsmith.interop.keyed_vectors import from_gensim, to_gensim
+from vecsmith.interop.layers import embedding_matrix, to_torch
 from vecsmith.lexicon.finding import load_wordnet
 from vecsmith.lexicon.relations import Lexicon
 from vecsmith.lexicon.tables import read_relations
 from vecsmith.lexicon.wordnet import WordNet
+from vecsmith.pictures import plot_neighbours, plot_texts, plot_words
 from vecsmith.refinement.settings import Geometric, Mittens, Neural, WordNetAlignment
 from vecsmith.sparse import cooccurrences, one_hot, ppmi, tfidf
 from vecsmith.studies.results import Study
 from vecsmith.studies.study import study
 from vecsmith.training.settings import CBOW, PPMISVD, FastText, GloVe, SkipGram
+
+if TYPE_CHECKING:
+    from vecsmith.interop.estimators import PrototypeClassifier, TextVectorizer
 
 __version__ = "0.1.0"
 
@@ -60,12 +69,14 @@ __all__ = [
     "FormatError",
     "Geometric",
     "GloVe",
+    "Index",
     "Lexicon",
     "MissingFileError",
     "Mittens",
     "Neural",
     "Phrase",
     "Progress",
+    "PrototypeClassifier",
     "Prototypes",
     "Report",
     "ResourceError",
@@ -73,6 +84,7 @@ __all__ = [
     "SettingError",
     "SkipGram",
     "Study",
+    "TextVectorizer",
     "Tokenizer",
     "TrainingError",
     "UnknownWordError",
@@ -82,14 +94,21 @@ __all__ = [
     "WordMatrix",
     "WordNet",
     "WordNetAlignment",
+    "build_index",
     "classify",
     "compare",
     "compress",
     "cooccurrences",
+    "embedding_matrix",
     "evaluate",
+    "from_gensim",
     "load",
+    "load_index",
     "load_wordnet",
     "one_hot",
+    "plot_neighbours",
+    "plot_texts",
+    "plot_words",
     "ppmi",
     "prepare",
     "rank_labels",
@@ -99,5 +118,16 @@ __all__ = [
     "save",
     "study",
     "tfidf",
+    "to_gensim",
+    "to_torch",
     "train",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The estimators load scikit-learn, so they are imported when first named."""
+    if name in ("PrototypeClassifier", "TextVectorizer"):
+        from vecsmith.interop import estimators
+
+        return getattr(estimators, name)
+    raise AttributeError(f"module 'vecsmith' has no attribute {name!r}")

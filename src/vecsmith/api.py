@@ -247,7 +247,7 @@ def evaluate(
     the others. A `wordnet` joins the ratings as a baseline. Its synonyms are scored against its
     antonyms, as are those of `relations`.
     """
-    named = _named(models)
+    named = named_models(models)
     require_choice("analogy_rule", analogy_rule, get_args(Rule))
     if analogy_words is not None:
         require_whole("analogy_words", analogy_words, 4)
@@ -321,7 +321,7 @@ def short_names(paths: Paths) -> dict[str, StrPath]:
     return by_name if len(by_name) == len(listed) else {os.fspath(path): path for path in listed}
 
 
-def _named(models: Models) -> dict[str, Embeddings]:
+def named_models(models: Models) -> dict[str, Embeddings]:
     if not isinstance(models, Mapping):
         listed: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
         models = {f"model {number}": model for number, model in enumerate(listed, 1)}

@@ -9,7 +9,6 @@ import numpy as np
 
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.extras import needing_extra
-from vecsmith.core.packing import pack_strings
 from vecsmith.core.progress import Listener, Progress
 from vecsmith.core.vocab import Vocab
 from vecsmith.core.workers import Workers
@@ -82,4 +81,4 @@ class Launch:
 
 
 def _digest(vocab: Vocab, *arrays: Any) -> str:
-    return digest(*pack_strings("", vocab.words).values(), *arrays)[:12]
+    return digest(np.frombuffer("\0".join(vocab.words).encode(), np.uint8), *arrays)[:12]

@@ -14,10 +14,9 @@ from vecsmith.categories.rows import Example
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, divide_or_zero, unit
 from vecsmith.core.prototypes import Reading
-from vecsmith.core.stopwords import STOPWORDS
+from vecsmith.core.stopwords import FUNCTION_WORDS
 
 _MARKED = re.compile(r"\*([^*\s](?:[^*\n]{0,80}[^*\s])?)\*")
-_STOPWORDS = STOPWORDS["english"] | STOPWORDS["chinese"]
 _COMMON_WORDS = 50  # added to ranks, so that the first few words do not vanish
 _KEYWORD, _STOPWORD = 0, -1  # in place of a distance
 
@@ -133,7 +132,7 @@ class Bags:
             if vector is not None:
                 self.words.append(token)
                 self._vectors.append(vector)
-                self._plain_distances.append(_STOPWORD if token.lower() in _STOPWORDS else 1)
+                self._plain_distances.append(_STOPWORD if token.lower() in FUNCTION_WORDS else 1)
         return [column for column in map(self._columns.__getitem__, tokens) if column >= 0]
 
     def _around(self, text: str, keyword: str, key: str) -> tuple[list[int], list[int]]:
@@ -142,7 +141,7 @@ class Bags:
         words, distances = list(own), [_KEYWORD] * len(own)
         sides = self._sides(text, key)
         for side in sides:
-            content = self._known([token for token in side if token.lower() not in _STOPWORDS])
+            content = self._known([token for token in side if token.lower() not in FUNCTION_WORDS])
             words += content
             distances += range(1, len(content) + 1) if len(sides) == 2 else [1] * len(content)
         return words, distances

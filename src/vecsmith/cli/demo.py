@@ -13,7 +13,7 @@ from vecsmith.demo.categories import labelled_definitions
 from vecsmith.demo.fetching import find_or_fetch_wordnet
 from vecsmith.files.writing import check_output
 from vecsmith.lexicon.finding import load_wordnet
-from vecsmith.studies.layout import prepare_folder
+from vecsmith.studies.layout import REPORT_FILE, prepare_folder
 from vecsmith.studies.study import study
 
 _SHOWN_WORDS = ("car", "happy", "cheap", "river", "buy")
@@ -47,11 +47,20 @@ def demo(
             f"\nA study of {len(rows):,} definitions in the categories {', '.join(rows.labels)}\n"
         )
         with progress_bar() as progress:
-            found = study(result.trained, rows, wordnet=source, output=output, progress=progress)
+            found = study(
+                result.trained,
+                rows,
+                wordnet=source,
+                output=output,
+                command="vecsmith demo",
+                progress=progress,
+            )
         print(found)
     if paths:
         print(f"\nThe models and pictures are in {output}. Try:")
         print(f"  vecsmith similar {shlex.quote(str(paths[1]))} tea")
+        if len(rows.labels) > 1 and output:
+            print(f"\nOpen the report: {output / REPORT_FILE}")
 
 
 def _print_result(result: AlignmentResult) -> None:

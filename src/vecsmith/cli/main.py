@@ -21,9 +21,12 @@ from vecsmith.cli import (
     demo,
     embed,
     evaluate,
+    explore,
     hypernyms,
+    index,
     info,
     lexicon,
+    plot,
     prepare,
     refine,
     similar,
@@ -52,6 +55,9 @@ app.command()(classify.classify)
 app.command("eval")(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(study.study)
+app.command()(plot.plot)
+app.command()(explore.explore)
+app.command()(index.index)
 app.command()(convert.convert)
 app.command()(info.info)
 app.command()(demo.demo)

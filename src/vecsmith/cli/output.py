@@ -1,9 +1,12 @@
 """Printing: results to standard output, everything else to standard error."""
 
 import json
+import shlex
 import sys
 from collections.abc import Sequence
 from typing import Any
+
+import typer
 
 from vecsmith.core.display import printable, table_text
 from vecsmith.core.embeddings import Embeddings, Neighbours
@@ -53,3 +56,15 @@ def explain_query(model: Embeddings, terms: Sequence[str]) -> None:
             tell(f"Note: {term!r} is not one word of the model; using {' + '.join(words)}.")
         if guessed := [word for word in words if word not in model]:
             tell(f"Note: {', '.join(guessed)} is not in the model; using its character n-grams.")
+
+
+def command_line(context: typer.Context) -> str:
+    """The command that is running, less the options that change no result."""
+    words = context.command_path.split()
+    for parameter in context.command.params:
+        value = context.params.get(parameter.name or "")
+        if value is None or value is False or parameter.name in ("force", "as_json"):
+            continue
+        words += parameter.opts[:1] if parameter.param_type_name == "option" else []
+        words += [] if value is True else [str(value)]
+    return shlex.join(words)

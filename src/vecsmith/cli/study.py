@@ -6,21 +6,24 @@ from vecsmith.categories.rows import read_labelled
 from vecsmith.cli import lexicon_options as lexicons
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
-from vecsmith.cli.output import mention, print_json
+from vecsmith.cli.output import command_line, mention, print_json
 from vecsmith.cli.progress import progress_bar
 from vecsmith.formats.loading import load
 from vecsmith.studies import study as studies
-from vecsmith.studies.layout import RESULTS_FILE, prepare_folder
+from vecsmith.studies.layout import REPORT_FILE, prepare_folder
 
 
 def study(
+    context: typer.Context,
     model: options.Model,
     train: Annotated[
         str, typer.Option(metavar="LABELLED", help="A table of text, label and perhaps keyword.")
     ],
     output: Annotated[
         str,
-        typer.Option("--output", "-o", metavar="DIR", help="A folder for the models and pictures."),
+        typer.Option(
+            "--output", "-o", metavar="DIR", help="A folder for the report and the models."
+        ),
     ],
     test: Annotated[
         str | None,
@@ -59,6 +62,7 @@ def study(
             similarity=similarity,
             wordnet=not no_wordnet and (lexicons.wordnet_from(wordnet, links, None) or True),
             output=folder,
+            command=command_line(context),
             seed=seed,
             threads=threads,
             progress=progress,
@@ -67,4 +71,4 @@ def study(
         print_json(found.to_json())
     else:
         print(found)
-    mention(f"The models, their pictures and {RESULTS_FILE} are in {folder}.")
+    mention(f"The models and pictures are in {folder}. Open {folder / REPORT_FILE}")

@@ -19,7 +19,7 @@ from vecsmith.training.weights import row_floats
 
 
 class Cluster:
-    is_remote = True
+    is_remote, races = True, False
 
     def __init__(self, shards: int, threads: int) -> None:
         self.shards, self._threads = shards, threads

@@ -1,5 +1,6 @@
 """Plain text for people: tables, sizes, and users' words made safe for a terminal."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -46,3 +47,22 @@ def table_text(rows: Sequence[Sequence[str]], align: str = "") -> str:
         return gap + cell if align[column : column + 1] == ">" else cell + gap
 
     return "\n".join("  ".join(map(padded, row, range(len(row)))).rstrip() for row in cells)
+
+
+def table_html(rows: Sequence[Sequence[str]], align: str = "", caption: str = "") -> str:
+    """For a notebook. The first row holds the headings."""
+
+    def cell(tag: str, column: int, text: str) -> str:
+        side = "right" if align[column : column + 1] == ">" else "left"
+        return (
+            f'<{tag} style="text-align: {side}"><bdi>{html.escape(printable(text))}</bdi></{tag}>'
+        )
+
+    lines = (
+        "".join(cell("td" if number else "th", column, text) for column, text in enumerate(row))
+        for number, row in enumerate(rows)
+    )
+    title = f"<caption>{html.escape(printable(caption))}</caption>" if caption else ""
+    # Notebooks would set text between two dollar signs as mathematics.
+    opening = '<table class="tex2jax_ignore mathjax_ignore">'
+    return f"{opening}{title}{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"

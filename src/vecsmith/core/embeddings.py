@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from vecsmith.core import ranking
 from vecsmith.core.checks import require_choice, require_whole
 from vecsmith.core.coded import CodedRows
-from vecsmith.core.display import counted, some_of
+from vecsmith.core.display import counted, some_of, table_html
 from vecsmith.core.matrix import Floats, Matrix, frozen, norms_of, unit
 from vecsmith.core.prototypes import Prototypes
 from vecsmith.core.subwords import Subwords
@@ -22,6 +22,7 @@ Metric = Literal["cosine", "euclidean"]
 Term = str | Floats
 Terms = Term | Sequence[Term]
 Neighbours = list[tuple[str, float]]
+_SHOWN = 8  # rows and columns, in a notebook
 
 
 class Embeddings:
@@ -86,6 +87,18 @@ class Embeddings:
 
     def __repr__(self) -> str:
         return f"<Embeddings: {counted(len(self), 'word')}, {counted(self.dim, 'dimension')}>"
+
+    def _repr_html_(self) -> str:
+        more = ["…"] * (self.dim > _SHOWN)
+        rows = [
+            [word, *(f"{value:.3f}" for value in self.matrix[row][:_SHOWN]), *more]
+            for row, word in enumerate(self.words[:_SHOWN])
+        ]
+        header = ["word", *map(str, range(min(self.dim, _SHOWN))), *more]
+        return table_html([header, *rows], "<" + ">" * _SHOWN, repr(self)[1:-1])
+
+    def __deepcopy__(self, _: object) -> "Embeddings":
+        return self  # it is read-only, and scikit-learn copies parameters for every fit
 
     def __contains__(self, word: object) -> bool:
         """Whether `word` has a row of its own. Subwords may give a vector to others too."""
@@ -153,13 +166,11 @@ class Embeddings:
         scores fall; by Euclidean distance the vectors are summed as they are, and scores rise.
         """
         require_choice("metric", metric, get_args(Metric))
-        plus, minus, rows = self._query(positive, negative)
         if metric == "euclidean":
+            plus, minus, rows = self._query(positive, negative)
             distances = ranking.distances(self.matrix, plus.sum(axis=0) - minus.sum(axis=0))
             return [(word, -score) for word, score in self._best(-distances, topn, rows)]
-        target = unit(plus).sum(axis=0) - unit(minus).sum(axis=0)
-        if np.linalg.norm(target) < 1e-6:
-            raise DataError("The query adds up to a zero vector, which is near to no word.")
+        target, rows = self.query_direction(positive, negative)
         return self._best(ranking.cosines(self.matrix, self.norms, target[None])[0], topn, rows)
 
     def most_similar_cosmul(
@@ -178,15 +189,28 @@ class Embeddings:
         found = ranking.nearest_rows(self.matrix, self.norms, targets, count)
         return self.neighbours_from(*found, own_rows, topn)
 
+    def knows(self, query: str) -> bool:
+        """Whether a query has a direction: as a word, by its subwords, or as several words."""
+        vectors = map(self.get, self.query_words(query))
+        return all(vector is not None and vector.any() for vector in vectors)
+
+    def query_direction(self, positive: Terms, negative: Terms = ()) -> tuple[Floats, set[int]]:
+        """The unit vector of a query, and the rows of its own words, which are no answers."""
+        is_one_word = isinstance(positive, str) and isinstance(negative, tuple) and not negative
+        if is_one_word and (row := self.row_of(str(positive))) is not None and self.norms[row]:
+            return self.matrix[row] / self.norms[row], {row}  # as below, in a tenth of the time
+        plus, minus, rows = self._query(positive, negative)
+        target = unit(plus).sum(axis=0) - unit(minus).sum(axis=0)
+        if np.linalg.norm(target) < 1e-6:
+            raise DataError("The query adds up to a zero vector, which is near to no word.")
+        return unit(target), rows
+
     def query_directions(self, queries: Iterable[Term]) -> tuple[Floats, list[set[int]]]:
-        """A unit vector for each query, and the rows of its own words, which are no answers."""
         if isinstance(queries, str):
             raise SettingError("Give a list of words. For one word, use most_similar.")
-        stacks = [self._stack([query]) for query in queries]
-        sums = np.array([unit(vectors).sum(axis=0) for vectors, _ in stacks], np.float32)
-        if zeros := [place for place, row in enumerate(sums) if not row.any()]:
-            raise DataError(f"Query {some_of(zeros)} is a zero vector, which is near to no word.")
-        return unit(sums.reshape(-1, self.dim)), [rows for _, rows in stacks]
+        found = [self.query_direction(q if isinstance(q, str) else [q]) for q in queries]
+        directions = np.array([direction for direction, _ in found], np.float32)
+        return directions.reshape(-1, self.dim), [rows for _, rows in found]
 
     def neighbours_from(
         self, rows: Any, scores: Floats, left_out: Sequence[set[int]], topn: int

@@ -1,13 +1,15 @@
 """Scoring every word of a model against a query, and picking the best."""
 
 from collections.abc import Collection
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsmith.core.matrix import Floats, Matrix, divide_or_zero, row_blocks, unit
+from vecsmith.core.workers import Workers
 
-_QUERIES_AT_ONCE = 1024
+_QUERIES_AT_ONCE, _QUERIES_WORTH_A_THREAD = 1024, 200
 _COSMUL_FLOOR = 1e-6  # keeps a word opposite to a negative term from dividing by zero
 
 
@@ -46,11 +48,28 @@ def best_rows(scores: Floats, count: int, left_out: Collection[int] = ()) -> NDA
 def nearest_rows(
     matrix: Matrix, norms: Floats, queries: Floats, count: int
 ) -> tuple[NDArray[np.intp], Floats]:
-    """For each query, the `count` rows with the highest cosines, as `best_rows` orders them.
+    """For each query, the `count` rows with the highest cosines, as `best_rows` orders them."""
+    search = partial(_nearest_rows, matrix, norms, count)
+    if len(queries) >= 2 * _QUERIES_WORTH_A_THREAD:
+        from threadpoolctl import ThreadpoolController
 
-    A block of rows meets a block of queries in one product. Only the few cosines that beat a
-    query's last place so far are looked at again.
-    """
+        # BLAS's own threads would share the products, and then wait while one picks the best.
+        blas = ThreadpoolController().select(user_api="blas")
+        threads = min((library["num_threads"] for library in blas.info()), default=1)
+        if len(queries) >= threads * _QUERIES_WORTH_A_THREAD:
+            with blas.limit(limits=1), Workers(threads) as workers:
+                rows, best = zip(
+                    *workers.map(search, np.array_split(queries, threads)), strict=True
+                )
+            return np.concatenate(rows), np.concatenate(best)
+    return search(queries)
+
+
+def _nearest_rows(
+    matrix: Matrix, norms: Floats, count: int, queries: Floats
+) -> tuple[NDArray[np.intp], Floats]:
+    """A block of rows meets a block of queries in one product. Only the few cosines that beat a
+    query's last place so far are looked at again."""
     directions, count = unit(queries), min(count, len(norms))
     rows = np.zeros((len(queries), count), np.intp)
     best = np.full(rows.shape, -np.inf, np.float32)
@@ -65,9 +84,9 @@ def nearest_rows(
 def _merge(scores: Floats, first_row: int, rows: NDArray[np.intp], best: Floats) -> None:
     queries, count = rows.shape
     is_better = scores > best[:, -1:]
-    if np.count_nonzero(is_better) > 8 * rows.size:
+    if len(places := np.flatnonzero(is_better)) > 8 * rows.size:
         is_better &= scores >= np.partition(scores, -count, axis=1)[:, -count, None]
-    places = np.flatnonzero(is_better)
+        places = np.flatnonzero(is_better)
     owners, columns = np.divmod(places, scores.shape[1])
     all_owners = np.append(np.repeat(np.arange(queries), count), owners)
     all_scores = np.append(best, scores.take(places))

@@ -1,5 +1,8 @@
 """Built-in stop words: function words only, so that no topic loses its vocabulary."""
 
+from collections.abc import Iterable
+from itertools import islice
+
 _ENGLISH = """
 a an the this that these those each every either neither some any all both such other another
 i me my mine myself we us our ours ourselves you your yours yourself yourselves
@@ -39,3 +42,10 @@ STOPWORDS = {
     for names, words in ((("english", "en"), _ENGLISH), (("chinese", "zh"), _CHINESE))
     for name in names
 }
+FUNCTION_WORDS = STOPWORDS["english"] | STOPWORDS["chinese"]
+
+
+def content_words(words: Iterable[str], most: int) -> list[str]:
+    """The first words that are made of letters, less function words and single Latin letters."""
+    lettered = (word for word in words if word.isalpha() and len(word.encode()) > 2)
+    return list(islice((word for word in lettered if word.lower() not in FUNCTION_WORDS), most))

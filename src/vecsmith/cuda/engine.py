@@ -29,6 +29,10 @@ class Gpu(Cores):
             ) from error
 
     @property
+    def races(self) -> bool:
+        return False
+
+    @property
     def facts(self) -> dict[str, Any]:
         return {"device": "cuda"}
 

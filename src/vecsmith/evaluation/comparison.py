@@ -126,13 +126,26 @@ def compare_models(
             "dimensions, so the rotation hides much of what changed."
         )
     rotation, compared = rotation_between(first, second, rows), rows[:among]
-    distances = np.empty(len(compared), np.float32)
-    for block in row_blocks(len(compared), first.dim + second.dim):
-        ours, theirs = compared[block].T
+    changes, mean = _changes(first, second, compared, rotation, top)
+    return Comparison(len(rows), len(compared), mean, tuple(changes), rotation, second)
+
+
+def changes_in_place(before: Embeddings, after: Embeddings, top: int) -> list[Change]:
+    """For a refinement, which stays in its model's space and so needs no rotation."""
+    rows = shared_rows(before, after)[:LISTED_AMONG]
+    return _changes(before, after, rows, np.eye(before.dim, dtype=np.float32), top)[0]
+
+
+def _changes(
+    first: Embeddings, second: Embeddings, rows: Any, rotation: Floats, top: int
+) -> tuple[list[Change], float]:
+    """The largest, and the mean distance of all."""
+    distances = np.empty(len(rows), np.float32)
+    for block in row_blocks(len(rows), first.dim + second.dim):
+        ours, theirs = rows[block].T
         sides = unit(first.matrix[ours]), unit(second.matrix[theirs] @ rotation)
         distances[block] = np.clip(1 - np.einsum("ij,ij->i", *sides), 0, 2)
     most = np.argsort(-distances, kind="stable")[:top]
-    words = [first.words[row] for row in compared[most, 0]]
+    words = [first.words[row] for row in rows[most, 0]]
     neighbours = (model.nearest(words, NEIGHBOURS) for model in (first, second))
-    changes = tuple(map(Change, words, distances[most].tolist(), *neighbours))
-    return Comparison(len(rows), len(compared), float(distances.mean()), changes, rotation, second)
+    return list(map(Change, words, distances[most].tolist(), *neighbours)), float(distances.mean())

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any
 
-from vecsmith.core.display import printable, table_text
+from vecsmith.core.display import printable, table_html, table_text
 
 _WIDEST_CONFUSION = 12
 
@@ -26,16 +26,17 @@ class Confusion:
             return table_text(
                 [["", "is \\ taken for", *self.predicted], *cells], "<<" + ">" * _WIDEST_CONFUSION
             )
+        return table_text([["", str(n), a, "taken for", b] for n, a, b in self.worst()], "<>")
+
+    def worst(self, most: int = 10) -> list[tuple[int, str, str]]:
+        """The count, the right label and the one given, of the most frequent mistakes."""
         wrong = [
             (count, label, other)
-            for label, counts in rows
+            for label, counts in zip(self.truth, self.counts, strict=True)
             for other, count in zip(self.predicted, counts, strict=True)
             if count and other != label
         ]
-        worst = sorted(wrong, key=lambda cell: -cell[0])[:10]
-        return table_text(
-            [["", str(n), label, "taken for", other] for n, label, other in worst], "<>"
-        )
+        return sorted(wrong, key=lambda cell: -cell[0])[:most]
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,14 @@ class Report:
     def __repr__(self) -> str:
         tests = [list(scores) for _, scores in groupby(self.scores, key=lambda score: score.test)]
         return "\n\n".join(_labelled_text(s) if s[0].confusion else _test_text(s) for s in tests)
+
+    def _repr_html_(self) -> str:
+        rows = [
+            [s.test, s.metric, s.model, _number(s.value), f"{s.answered:,}", f"{s.asked:,}", s.note]
+            for s in self.scores
+        ]
+        header = ["test", "metric", "model", "score", "answered", "asked", "note"]
+        return table_html([header, *rows], "<<<>>>")
 
     def value(self, metric: str, model: str | None = None) -> float | None:
         """The score with this metric or test name, of the first model or the one named."""

@@ -41,6 +41,7 @@ class Kind(NamedTuple):
 
 MODEL = Kind("vecsmith-model", 1)
 CORPUS = Kind("vecsmith-corpus", 1)
+INDEX = Kind("vecsmith-index", 1)
 CHECKPOINT = Kind("vecsmith-checkpoint", 1)
 
 

@@ -1,71 +1,71 @@
-"""Labelled points on their two principal components."""
+"""From vectors to places on a page, such that several panels can be compared."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+from typing import Literal, NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
-from sklearn.decomposition import PCA
+from numpy.typing import NDArray
 
-from vecsmith.core.display import printable
 from vecsmith.core.matrix import Floats
-from vecsmith.files.writing import open_output
-from vecsmith.plotting.fonts import fonts_for
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart; shapes carry on from there.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
-_SHAPES = "o^sDvP*X<>"
-_LEGEND_ROWS, _LEGEND_CHARACTERS = 24, 28
+Projection = Literal["pca", "tsne"]
+Places = NDArray[np.float64]
+FEWEST_FOR_TSNE = 5
 
 
-def draw_projection(
-    points: Floats, labels: Sequence[str], all_labels: Sequence[str], title: str
-) -> Figure:
-    """A label's look follows its place in `all_labels`, so that it is the same in every picture."""
-    places, shares = np.zeros((len(points), 2)), np.zeros(2)
-    if len(np.unique(points, axis=0)) > 1:
-        count = min(2, *points.shape)
-        pca = PCA(count, random_state=0)
-        places[:, :count], shares[:count] = pca.fit_transform(points), pca.explained_variance_ratio_
+class Flattened(NamedTuple):
+    places: Places
+    shares: tuple[float, float] | None  # of the points' variance, along each axis; None for t-SNE
+    titles: tuple[str, str] = ("PC 1", "PC 2")
 
-    named = all_labels[: len(_COLOURS) * len(_SHAPES)]
-    names = [_shortened(printable(label)) for label in named]
-    families, missing = fonts_for(names)
-    columns = -(-len(named) // _LEGEND_ROWS)
-    figure = Figure((6.4 + 1.8 * columns, 5.6), layout="constrained")
-    axes, handles, given = figure.subplots(), [], np.array(labels, object)
-    size = 40 if len(points) < 200 else 16
-    for number, label in enumerate(all_labels):
-        look: dict[str, Any] = {
-            "color": _COLOURS[number % len(_COLOURS)],
-            "marker": _SHAPES[number % len(_SHAPES)],
-        }
-        x, y = places[given == label].T
-        handles.append(axes.scatter(x, y, s=size, alpha=0.7, linewidths=0, **look))
-    axes.set(xlabel=f"PC 1 ({shares[0]:.0%} of the variance)", ylabel=f"PC 2 ({shares[1]:.0%})")
-    axes.set_title(title, loc="left")
-    axes.spines[["top", "right"]].set_visible(False)
 
-    shown = ["".join(ascii(c)[1:-1] if c in missing else c for c in name) for name in names]
-    legend = figure.legend(
-        handles[: len(named)],
-        ["label"] * len(named),  # Matplotlib would hide a name that starts with "_"
-        loc="outside right upper",
-        ncols=columns,
-        frameon=False,
-        markerscale=(48 / size) ** 0.5,
-        prop={"family": families, "size": 9},
+def principal_places(
+    panels: Sequence[Floats], arrows: Sequence[tuple[int, int]] = ()
+) -> list[Flattened]:
+    """On the two principal axes of all panels together, each of which is centred by itself.
+
+    Pairs differ far less than topics do, so with `arrows` the first axis is their mean direction.
+    """
+    centred = [points.astype(np.float64) - points.mean(axis=0) for points in panels]
+    stacked, axes = np.concatenate(centred), np.zeros((panels[0].shape[1], 2))
+    along = sum(
+        (each[end] - each[start] for each in centred for start, end in arrows), 0 * stacked[0]
     )
-    for text, name in zip(legend.get_texts(), shown, strict=True):
-        text.set(text=name, parse_math=False)
-    return figure
+    if follows_arrows := bool((length := np.linalg.norm(along)) > 1e-6):
+        stacked = stacked - np.outer(stacked @ along, along) / length**2
+    if len(stacked) < stacked.shape[1]:  # the smaller of the two products has the same axes
+        found = stacked.T @ np.linalg.eigh(stacked @ stacked.T)[1][:, :-3:-1]
+    else:
+        found = np.linalg.eigh(stacked.T @ stacked)[1][:, :-3:-1]
+    lengths = np.linalg.norm(found, axis=0)
+    axes[:, : len(lengths)] = found / np.where(lengths > 1e-6, lengths, np.inf)
+    axes *= np.where(centred[0][0] @ axes > 0, -1, 1)  # the first point goes to the lower left
+    if follows_arrows:
+        axes = np.stack([along / length, axes[:, 0]], axis=1)
+    titles = (
+        ("The arrows' mean direction", "PC 1 of the rest") if follows_arrows else ("PC 1", "PC 2")
+    )
+
+    def flattened(points: Places) -> Flattened:
+        places = points @ axes
+        first, second = (places**2).sum(axis=0) / max((points**2).sum(), 1e-12)
+        return Flattened(places, (float(first), float(second)), titles)
+
+    return list(map(flattened, centred))
 
 
-def _shortened(name: str) -> str:
-    return name if len(name) <= _LEGEND_CHARACTERS else name[: _LEGEND_CHARACTERS - 1] + "…"
+def tsne_places(panels: Sequence[Floats], seed: int) -> list[Flattened]:
+    """Each starts from its place on the shared principal axes, so panels keep one orientation."""
+    from sklearn.manifold import TSNE
 
-
-def save_figure(figure: Figure, path: Path) -> None:
-    with open_output(path) as file:
-        figure.savefig(file, format="png", dpi=150)
+    found = []
+    for points, (start, *_) in zip(panels, principal_places(panels), strict=True):
+        jitter = np.random.default_rng(seed).normal(0, 1e-6, start.shape)  # parts equal points
+        places = TSNE(
+            perplexity=min(30, (len(points) - 1) / 2),
+            init=start / (start.std() or 1) * 1e-4 + jitter,
+            metric="cosine",
+            random_state=seed,
+        ).fit_transform(points)
+        found.append(Flattened((places - places.mean(axis=0)) / (places.std() or 1), None))
+    return found

@@ -1,6 +1,5 @@
 """The study: every method on one split, with the same columns and candidate labels."""
 
-import json
 import os
 from collections.abc import Callable
 from dataclasses import asdict
@@ -27,14 +26,11 @@ from vecsmith.evaluation.neighbours import NEAREST, neighbours_kept
 from vecsmith.evaluation.outcomes import Outcome, judge, note_unseen_labels
 from vecsmith.evaluation.similarity import score_similarity
 from vecsmith.files.reading import StrPath
-from vecsmith.files.writing import open_output
 from vecsmith.lexicon.finding import NoWordNetError, load_wordnet
 from vecsmith.lexicon.relations import Lexicon
 from vecsmith.lexicon.wordnet import WordNet
-from vecsmith.plotting.projection import draw_projection, save_figure
 from vecsmith.refinement.settings import Geometric, Mittens, Neural, Refinement, WordNetAlignment
 from vecsmith.studies.baselines import bag_of_words
-from vecsmith.studies.layout import RESULTS_FILE, model_file, picture_file
 from vecsmith.studies.results import ORIGINAL, REFINED, TITLES, MethodResult, Study
 
 TEST_SHARE = 0.3
@@ -49,6 +45,7 @@ def run_study(
     similarity: StrPath | None,
     wordnet: StrPath | WordNet | Lexicon | bool,
     folder: Path | None,
+    command: str | None,
     seed: int,
     threads: int | None,
     progress: Listener = ignore,
@@ -107,7 +104,16 @@ def run_study(
     found = Study(results, len(rows), len(test_rows), measure, chosen, skipped, models)
     if folder:
         progress(Progress("Writing", 0, None, ""))
-        _write(found, outcomes, test_rows, folder)
+        from vecsmith.studies.writing import write_study
+
+        given = {
+            "similarity": similarity and os.fspath(similarity),
+            "wordnet": bool(source),
+            "seed": seed,
+        }
+        options = ", ".join(f"{name}={value!r}" for name, value in given.items())
+        call = f"vs.study(vectors, train, {'test, ' * (test is not None)}{options})"
+        write_study(found, outcomes, test_rows, folder, command or call)
     return found
 
 
@@ -178,30 +184,3 @@ def _result(
         confusion=labelled.confusion_of(truth, outcome.predicted),
         seconds=round(seconds, 2),
     )
-
-
-def _write(found: Study, outcomes: dict[str, Outcome], test: Examples, folder: Path) -> None:
-    truth = [row.label for row in test]
-    all_labels = sorted(
-        {
-            *truth,
-            *(label for o in outcomes.values() if o.prototypes for label in o.prototypes.labels),
-        }
-    )
-    for name, model in found.models.items():
-        if name != ORIGINAL:
-            api.save(model, model_file(folder, name))
-        outcome = outcomes[name]
-        known = np.flatnonzero(outcome.is_known)
-        points, labels, shown = outcome.points[known], [truth[row] for row in known], "test texts"
-        if name == "GE" and (prototypes := model.prototypes):
-            points, labels, shown = prototypes.vectors, list(prototypes.labels), "prototypes"
-        title = f"{TITLES[name]}: {len(labels):,} {shown}, accuracy {found[name].accuracy:.3f}"
-        save_figure(draw_projection(points, labels, all_labels, title), picture_file(folder, name))
-    for name in set(REFINED) - set(
-        found.models
-    ):  # an earlier study's files must not pass for this one's
-        for path in (model_file(folder, name), picture_file(folder, name)):
-            path.unlink(missing_ok=True)
-    with open_output(folder / RESULTS_FILE) as file:
-        file.write(json.dumps(found.to_json(), ensure_ascii=False, indent=1).encode())

@@ -7,6 +7,7 @@ from vecsmith.files.writing import check_output, make_folder
 from vecsmith.studies.results import ORIGINAL, REFINED
 
 RESULTS_FILE = "study.json"
+REPORT_FILE = "report.html"
 
 
 def model_file(folder: Path, method: str) -> Path:
@@ -21,6 +22,11 @@ def prepare_folder(folder: StrPath, *, overwrite: bool) -> Path:
     """Make the folder, and fail now if its files could not be written."""
     make_folder(folder := Path(folder))
     pictures = [picture_file(folder, method) for method in (ORIGINAL, *REFINED)]
-    for path in (folder / RESULTS_FILE, *(model_file(folder, m) for m in REFINED), *pictures):
+    for path in (
+        folder / RESULTS_FILE,
+        folder / REPORT_FILE,
+        *(model_file(folder, m) for m in REFINED),
+        *pictures,
+    ):
         check_output(path, overwrite=overwrite)
     return folder

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from vecsmith.core.display import printable, table_text
+from vecsmith.core.display import printable, table_html, table_text
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.evaluation.report import Confusion
 
@@ -69,7 +69,7 @@ class Study:
             verdict = "more than chance explains" if is_real else "a gain that chance could explain"
             text = (
                 f"{best.method} is the best refinement: {best.accuracy:.3f} against the original's "
-                f"{original.accuracy:.3f}, {verdict} ({_p_text(best.p_value, 'p ')})."
+                f"{original.accuracy:.3f}, {verdict} ({p_text(best.p_value, 'p ')})."
             )
         top = max(best.accuracy, original.accuracy)
         if baseline.accuracy >= top:
@@ -77,7 +77,7 @@ class Study:
             text += f" The {baseline.method} baseline {verb}, at {baseline.accuracy:.3f}."
         return text
 
-    def __repr__(self) -> str:
+    def _table(self) -> list[list[str]]:
         header = [
             "method",
             "accuracy",
@@ -91,16 +91,22 @@ class Study:
         rows = [
             [
                 TITLES[result.method],
-                _number(result.accuracy),
-                " to ".join(map(_number, result.interval)),
-                _p_text(result.p_value),
-                _number(result.macro_f1),
-                _number(result.geometry["silhouette"]),
-                _number(result.geometry["k-means ARI"]),
-                _number(result.general_quality),
+                number_text(result.accuracy),
+                " to ".join(map(number_text, result.interval)),
+                p_text(result.p_value),
+                number_text(result.macro_f1),
+                number_text(result.geometry["silhouette"]),
+                number_text(result.geometry["k-means ARI"]),
+                number_text(result.general_quality),
             ]
             for result in self.results
         ]
+        return [header, *rows]
+
+    def _repr_html_(self) -> str:
+        return table_html(self._table(), "<>>>>>>>", self.finding)
+
+    def __repr__(self) -> str:
         notes = [
             f"Fitted on {self.training_rows:,} rows and tested on {self.test_rows:,}. p compares "
             f"each method with OE on the same rows. General quality is {self.general_quality}.",
@@ -108,7 +114,7 @@ class Study:
             self.finding,
         ]
         wrapped = (textwrap.fill(printable(note), 88) for note in notes)
-        return "\n\n".join([table_text([header, *rows], "<>>>>>>>"), *wrapped])
+        return "\n\n".join([table_text(self._table(), "<>>>>>>>"), *wrapped])
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -122,11 +128,11 @@ class Study:
         }
 
 
-def _number(value: float | None) -> str:
+def number_text(value: float | None) -> str:
     return "" if value is None else f"{value:.3f}"
 
 
-def _p_text(value: float | None, prefix: str = "") -> str:
+def p_text(value: float | None, prefix: str = "") -> str:
     if value is None:
         return ""
     return f"{prefix}< 0.001" if value < 0.001 else f"{prefix and prefix + '= '}{value:.3f}"

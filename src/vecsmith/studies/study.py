@@ -18,6 +18,7 @@ def study(
     similarity: StrPath | None = None,
     wordnet: StrPath | WordNet | Lexicon | bool = True,
     output: StrPath | None = None,
+    command: str | None = None,
     seed: int = 1,
     threads: int | None = None,
     progress: Listener = ignore,
@@ -27,8 +28,11 @@ def study(
     Without `test`, 30% of `train` is held out. `similarity` is a file of ratings on which to show
     the cost in general quality. `wordnet` is one to align with: True takes any that is at hand,
     and False none. The folder `output` gets a report, the models, pictures and a JSON file.
+    `command` is what the report gives as the way to repeat the run.
     """
     from vecsmith.studies.comparing import run_study
 
     folder = None if output is None else prepare_folder(output, overwrite=True)
-    return run_study(vectors, train, test, similarity, wordnet, folder, seed, threads, progress)
+    return run_study(
+        vectors, train, test, similarity, wordnet, folder, command, seed, threads, progress
+    )

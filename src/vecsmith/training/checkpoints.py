@@ -36,7 +36,7 @@ class NoCheckpoints:
         return value
 
     def stretches(
-        self, steps: Iterator[Step], state: Tensors, ledger: Ledger
+        self, steps: Iterator[Step], state: Tensors, ledger: Ledger, *, is_loose: bool = False
     ) -> list[Iterator[Step]]:
         return [steps]
 
@@ -68,14 +68,18 @@ class Checkpoints:
         return int(self._manifest["settled"].setdefault(name, value))
 
     def stretches(
-        self, steps: Iterator[Step], state: Tensors, ledger: Ledger
+        self, steps: Iterator[Step], state: Tensors, ledger: Ledger, *, is_loose: bool = False
     ) -> Iterator[Iterator[Step]]:
         """The steps that remain, cut wherever a save is due. Learn each part before the next.
 
         The arrays of `state` and `ledger` are first set to those of the checkpoint, if any.
+        Threads that race anyway make a run `is_loose`. They go on during a save, and a resumed run
+        repeats the few steps that they had in hand.
         """
         state = state | ledger.stored
-        self._folder.require_room(sum(array.nbytes for array in state.values()))
+        size = sum(array.nbytes for array in state.values())
+        is_copied = size <= _MOST_COPIED_BYTES
+        self._folder.require_room(size)
         self._restore(state)
         steps = islice(steps, ledger.steps, None)
         waiting = list(islice(steps, 1))
@@ -85,21 +89,25 @@ class Checkpoints:
             while True:
                 yield waiting.pop()
                 waiting.extend(islice(steps, 1))
-                if not waiting or self._is_due(ends_epoch=waiting[0].epoch != epoch):
+                if not waiting or self._is_interrupted:
                     return
+                if self._is_due(ends_epoch=waiting[0].epoch != epoch):
+                    if not (is_loose and is_copied):
+                        return
+                    self._save(state, is_copied)
                 epoch = waiting[0].epoch
 
         self._due = monotonic() + INTERVAL_SECONDS
         with self._signals_deferred():
             while waiting and not self._is_interrupted:
                 yield stretch()
-                self._save(state)
+                self._save(state, is_copied)
             self._finish_writing()
 
     def _is_due(self, *, ends_epoch: bool) -> bool:
         # An epoch that is shorter than a save goes without one.
         is_free = not self._writing or self._writing.done()
-        return self._is_interrupted or (is_free and (ends_epoch or monotonic() > self._due))
+        return is_free and (ends_epoch or monotonic() > self._due)
 
     def _require_same(self, before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
         changed = [name for name in now if before.get(name) != now[name]]
@@ -121,10 +129,10 @@ class Checkpoints:
             release(saved[name])
         self._saved = None
 
-    def _save(self, state: Tensors) -> None:
+    def _save(self, state: Tensors, is_copied: bool) -> None:
         start = monotonic()
         self._finish_writing()
-        if sum(array.nbytes for array in state.values()) > _MOST_COPIED_BYTES:
+        if not is_copied:
             self._folder.write(state, self._manifest)
         else:
             self._copy = self._copy or {n: np.empty(a.shape, a.dtype) for n, a in state.items()}

@@ -34,6 +34,10 @@ class Engine(Protocol):
     def is_remote(self) -> bool: ...
 
     @property
+    def races(self) -> bool:
+        """Whether several threads learn chunks in the job's own matrices at once."""
+
+    @property
     def facts(self) -> dict[str, Any]:
         """For the model's history."""
 
@@ -56,6 +60,10 @@ class Cores:
     workers: Workers
     is_remote = False
     shards = 1
+
+    @property
+    def races(self) -> bool:
+        return self.workers.threads > 1
 
     @property
     def facts(self) -> dict[str, Any]:

@@ -75,7 +75,8 @@ def _learn(job: Job, method: Prediction, run: Run) -> list[float | None]:
         tokens, job.chunk_tokens, epochs, method.lr, method.seed, run.engine.shards
     )
     ledger, learn = Ledger(epochs, tokens, "tokens", run.progress), run.engine.word2vec(job)
-    for stretch in run.checkpoints.stretches(chunks, job.matrices.stored(method.dim), ledger):
+    state, is_loose = job.matrices.stored(method.dim), run.engine.races
+    for stretch in run.checkpoints.stretches(chunks, state, ledger, is_loose=is_loose):
         for tally in learn(stretch):
             require_converging(tally.loss, untrained * tally.predictions, method.lr, tally.epoch)
             ledger.add(tally)

@@ -1,0 +1,42 @@
+import os
+import sys
+import webbrowser
+from typing import Annotated
+
+import typer
+
+from vecsmith import api
+from vecsmith.cli import options
+from vecsmith.core.extras import needing_extra
+from vecsmith.formats.loading import load
+
+USUAL_PORT = 8642
+
+
+def explore(
+    models: Annotated[
+        list[str], typer.Argument(metavar="MODEL...", help="Two are shown side by side.")
+    ],
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")
+    ] = USUAL_PORT,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address.")
+    ] = False,
+    limit: options.Limit = None,
+) -> None:
+    """Search, add and map words on a local web page."""
+    with needing_extra("explore", "explore"):
+        from vecsmith.explorer.server import listening, serve
+    with listening(port) as socket:
+        loaded = {name: load(path, limit=limit) for name, path in api.short_names(models).items()}
+        address = f"http://127.0.0.1:{socket.getsockname()[1]}/"
+        print(f"Exploring at {address} (Ctrl-C stops)", flush=True)
+        if sys.stdout.isatty() and not no_browser and _has_windows():
+            webbrowser.open(address)
+        serve(loaded, socket)
+
+
+def _has_windows() -> bool:
+    """Without them, a text browser would take the terminal before the server starts."""
+    return sys.platform != "linux" or bool(os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"})

@@ -1,0 +1,29 @@
+from typing import Annotated
+
+import typer
+
+from vecsmith.cli import options
+from vecsmith.cli.progress import progress_bar
+from vecsmith.core.display import printable
+from vecsmith.files.writing import check_output
+from vecsmith.formats.loading import load
+from vecsmith.interop.index import RECALL, build_index, index_path
+
+
+def index(
+    model: options.Model,
+    recall: Annotated[
+        float, typer.Option(metavar="X", help="The share of the ten nearest that it must find.")
+    ] = RECALL,
+    limit: options.Limit = None,
+    threads: options.Threads = None,
+    force: options.Force = False,
+) -> None:
+    """Build the index for similar --approximate, and save it beside the model."""
+    check_output(path := index_path(model), overwrite=force)
+    with progress_bar() as progress:
+        built = build_index(
+            load(model, limit=limit), recall=recall, threads=threads, progress=progress
+        )
+        built.save(path)
+    print(printable(f"Saved {path}. It finds {built.recall:.1%} of a word's ten nearest."))

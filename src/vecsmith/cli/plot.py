@@ -1,0 +1,83 @@
+import re
+from typing import Annotated
+
+import typer
+
+from vecsmith import api, pictures
+from vecsmith.categories.rows import read_labelled
+from vecsmith.cli import options
+from vecsmith.cli import table_options as table
+from vecsmith.cli.output import mention
+from vecsmith.errors import SettingError
+from vecsmith.files.rows import read_words
+from vecsmith.files.writing import check_output
+from vecsmith.formats.loading import load
+from vecsmith.plotting.projection import Projection
+from vecsmith.plotting.saving import picture_format, save_figure
+
+
+def plot(
+    model: options.Model,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="A .png, .svg or .pdf file.")
+    ],
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[WORD...]", help="A lone word comes with its neighbours."),
+    ] = None,
+    file: Annotated[
+        str | None, typer.Option("--file", metavar="FILE", help="More words, one a line.")
+    ] = None,
+    near: Annotated[bool, typer.Option("--near", help="Add each word's neighbours.")] = False,
+    top: Annotated[int, typer.Option(min=1, metavar="K", help="How many neighbours.")] = 20,
+    arrow: Annotated[
+        list[str] | None, typer.Option(metavar="A:B", help="An arrow from A to B. Repeatable.")
+    ] = None,
+    labelled: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Draw this table's texts, by label.")
+    ] = None,
+    beside: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="MODEL", help="Draw the same in this model, side by side. Repeatable."
+        ),
+    ] = None,
+    method: Annotated[Projection, typer.Option(help="How to flatten the vectors.")] = "pca",
+    seed: options.Seed = 1,
+    text_column: table.TextColumn = None,
+    label_column: table.LabelColumn = None,
+    keyword_column: table.KeywordColumn = None,
+    no_keywords: table.NoKeywords = False,
+    encoding: options.Encoding = None,
+    limit: options.Limit = None,
+    force: options.Force = False,
+) -> None:
+    """Draw words, neighbourhoods, analogies or labelled texts."""
+    picture_format(output)
+    check_output(output, overwrite=force)
+    words = [*(words or ()), *(read_words(file, encoding) if file else ())]
+    arrows = list(map(_ends_of, arrow or ()))
+    if (labelled and (words or arrows or near)) or (near and (arrows or not words)):
+        raise SettingError("Draw one of: words with any arrows, words with --near, or --labelled.")
+    paths = api.short_names([model, *(beside or ())])
+    models = {name: load(path, limit=limit) for name, path in paths.items()}
+    if labelled:
+        reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
+        rows = read_labelled(labelled, label_column=label_column, **reading)
+        figure = pictures.plot_texts(models, rows, method=method, seed=seed)
+    elif near or (len(words) == 1 and not arrows):
+        figure = pictures.plot_neighbours(models, words, top, method=method, seed=seed)
+    else:
+        chosen = words if words or file else None
+        figure = pictures.plot_words(models, chosen, arrows=arrows, method=method, seed=seed)
+    save_figure(figure, output)
+    mention(f"Saved {output}.")
+
+
+def _ends_of(arrow: str) -> tuple[str, str]:
+    ends = [end.strip() for end in re.split("[:：]", arrow)]
+    if len(ends) != 2 or not all(ends):
+        raise SettingError(
+            f"--arrow takes two words with a colon between, as in man:woman, not {arrow}."
+        )
+    return ends[0], ends[1]

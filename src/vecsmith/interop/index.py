@@ -1,0 +1,127 @@
+"""Approximate nearest words, from a Faiss HNSW graph."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from vecsmith.core.checks import require_number, require_whole
+from vecsmith.core.embeddings import Embeddings, Neighbours, Term, Terms
+from vecsmith.core.extras import needing_extra
+from vecsmith.core.machine import require_memory, thread_count
+from vecsmith.core.matrix import Floats, divide_or_zero, row_blocks, unit
+from vecsmith.core.packing import typed
+from vecsmith.core.progress import Listener, Progress, ignore
+from vecsmith.core.ranking import nearest_rows
+from vecsmith.errors import DataError, warn
+from vecsmith.files.reading import StrPath, open_input
+from vecsmith.files.tensors import INDEX, digest, read_tensors, write_tensors
+
+RECALL = 0.96
+_LINKS, _BUILDING_BREADTH = 32, 160
+_BREADTHS = (12, 16, 20, 24, 28, 32, 40, 48, 56, 64, 80, 96, 128, 192, 256, 384, 512, 1024)
+_TRIAL_WORDS, _TRIAL_TOP = 2000, 10
+
+
+def index_path(model: StrPath) -> str:
+    return f"{os.fspath(model)}.index"
+
+
+class Index:
+    """`recall` is the share of the ten nearest that it found, for words from all over the model."""
+
+    def __init__(self, vectors: Embeddings, graph: Any, recall: float) -> None:
+        self.vectors, self._graph, self.recall = vectors, graph, recall
+
+    def __repr__(self) -> str:
+        return f"<Index: {len(self.vectors):,} words, recall {self.recall:.3f}>"
+
+    def most_similar(
+        self, positive: Terms = (), negative: Terms = (), topn: int = 10
+    ) -> Neighbours:
+        """As `Embeddings.most_similar`. Scores are exact, but a near word may be missed."""
+        target, own_rows = self.vectors.query_direction(positive, negative)
+        return self._search(target[None], [own_rows], topn)[0]
+
+    def nearest(self, queries: Iterable[Term], topn: int = 10) -> list[Neighbours]:
+        """As `Embeddings.nearest`."""
+        return self._search(*self.vectors.query_directions(queries), topn)
+
+    def save(self, path: StrPath) -> None:
+        manifest = {"model": _digest_of(self.vectors), "recall": self.recall}
+        write_tensors(path, INDEX, {"graph": _faiss().serialize_index(self._graph)}, manifest)
+
+    def _search(self, targets: Floats, own_rows: list[set[int]], topn: int) -> list[Neighbours]:
+        require_whole("topn", topn, 1)
+        count = min(topn + max(map(len, own_rows), default=0), len(self.vectors))
+        scores, rows = self._graph.search(targets, count)
+        return self.vectors.neighbours_from(rows, np.minimum(scores, 1), own_rows, topn)
+
+
+def build_index(
+    vectors: Embeddings,
+    *,
+    recall: float = RECALL,
+    threads: int | None = None,
+    progress: Listener = ignore,
+) -> Index:
+    """The search is set to be just wide enough for `recall`, among the ten nearest."""
+    require_number("recall", recall, 0.5, 0.999)
+    faiss, size = _faiss(), len(vectors)
+    needed = 8 * size * (vectors.dim + 2 * _LINKS)
+    require_memory(needed, f"An index of {size:,} words", "Use --limit.")
+    graph = faiss.IndexHNSWFlat(vectors.dim, _LINKS, faiss.METRIC_INNER_PRODUCT)
+    graph.hnsw.efConstruction, before = _BUILDING_BREADTH, faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(thread_count(threads))
+    try:
+        progress(Progress("Indexing", 0, None, ""))
+        # All at once, so that Faiss takes them in an order of its own.
+        graph.add(divide_or_zero(vectors.vectors, vectors.norms[:, None]))
+        index = Index(vectors, graph, 0)
+        _widen(index, graph, recall)
+    finally:
+        faiss.omp_set_num_threads(before)
+    return index
+
+
+def _widen(index: Index, graph: Any, recall: float) -> None:
+    model = index.vectors
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(model.norms))[:_TRIAL_WORDS]
+    queries, count = unit(model.matrix[rows]), _TRIAL_TOP + 1
+    # By score, so that a word that ties with the tenth counts as found.
+    least = nearest_rows(model.matrix, model.norms, queries, count)[1][:, -1] - 1e-5
+    for graph.hnsw.efSearch in _BREADTHS:
+        found = zip(index.nearest(queries, count), least, strict=True)
+        hits = [sum(score >= bar for _, score in each[1:]) for each, bar in found]
+        index.recall = float(np.mean(hits) / max(1, min(_TRIAL_TOP, len(model) - 1))) if hits else 1
+        if index.recall >= recall:
+            return
+    warn(f"The index reaches a recall of only {index.recall:.3f}. Prefer exact queries.")
+
+
+def load_index(path: StrPath, vectors: Embeddings) -> Index:
+    """The index that was built from exactly these vectors."""
+    faiss = _faiss()
+    with open_input(path) as source, read_tensors(source, INDEX) as (arrays, manifest):
+        graph, built_from, recall = (
+            typed(arrays, "graph", np.uint8),
+            manifest["model"],
+            manifest["recall"],
+        )
+    if built_from != _digest_of(vectors):
+        raise DataError(
+            f"{path} is stale: it was built from other vectors, or with another --limit. "
+            "Build it again with: vecsmith index MODEL --force"
+        )
+    return Index(vectors, faiss.deserialize_index(graph), recall)
+
+
+def _digest_of(model: Embeddings) -> str:
+    return digest(np.array([digest(model.matrix[b]) for b in row_blocks(*model.matrix.shape)], "S"))
+
+
+def _faiss() -> Any:
+    with needing_extra("ann", "The approximate index"):
+        import faiss
+    return faiss

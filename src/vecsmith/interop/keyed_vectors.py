@@ -1,0 +1,45 @@
+"""To and from gensim's KeyedVectors."""
+
+from typing import Any
+
+import numpy as np
+
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.extras import needing_extra
+from vecsmith.core.matrix import frozen
+from vecsmith.core.subwords import Subwords
+from vecsmith.core.vocab import Vocab
+from vecsmith.errors import SettingError, warn
+
+
+def to_gensim(vectors: Embeddings) -> Any:
+    """A `KeyedVectors` with a copy of the words, vectors and counts."""
+    with needing_extra("gensim", "to_gensim"):
+        from gensim.models import KeyedVectors
+    if vectors.subwords:
+        warn("KeyedVectors has no subwords. To keep them, save in the fasttext format for gensim.")
+    keyed = KeyedVectors(vectors.dim)
+    keyed.index_to_key, keyed.key_to_index = list(vectors.words), dict(vectors.vocab.rows)
+    keyed.vectors, keyed.next_index = vectors.vectors.copy(), len(vectors)
+    if vectors.vocab.counts is not None:
+        keyed.expandos["count"] = vectors.vocab.counts.copy()
+    return keyed
+
+
+def from_gensim(model: Any) -> Embeddings:
+    """A copy of a `KeyedVectors`, or of a `Word2Vec` or `FastText` model's, with any subwords."""
+    keyed = getattr(model, "wv", model)
+    if not hasattr(keyed, "index_to_key"):
+        raise SettingError(
+            f"Expected gensim 4's KeyedVectors, or a model with them, not {model!r:.80}."
+        )
+    rows = [row for row, key in enumerate(keyed.index_to_key) if key is not None]  # None is unused
+    counts = keyed.expandos.get("count")
+    vocab = Vocab(
+        (str(keyed.index_to_key[row]) for row in rows), None if counts is None else counts[rows]
+    )
+    subwords = None
+    if getattr(keyed, "bucket", 0) and keyed.min_n <= keyed.max_n:
+        ngrams = frozen(np.array(keyed.vectors_ngrams, np.float32))
+        subwords = Subwords(keyed.min_n, keyed.max_n, keyed.bucket, ngrams)
+    return Embeddings(vocab, frozen(keyed.vectors[rows]), subwords=subwords)

@@ -1,0 +1,157 @@
+"""What to draw: words, neighbourhoods, analogies or labelled texts, for one model or several."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from vecsmith.categories.bags import Bags
+from vecsmith.categories.rows import Examples
+from vecsmith.core.checks import require_choice
+from vecsmith.core.display import counted, some_of
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.matrix import Floats, unit
+from vecsmith.core.prototypes import Reading
+from vecsmith.errors import DataError, SettingError, UnknownWordError, warn
+from vecsmith.evaluation.comparison import rotation_between, shared_rows
+from vecsmith.plotting.drawing import Panel, draw_panels
+from vecsmith.plotting.projection import FEWEST_FOR_TSNE, Projection, principal_places, tsne_places
+
+MOST_NAMES, MOST_TEXTS, MOST_PANELS = 300, 10_000, 6
+Models = Mapping[str, Embeddings]
+
+
+class View(NamedTuple):
+    """Models under their titles, and how to flatten them."""
+
+    models: Models
+    method: Projection
+    seed: int
+
+    def panels(
+        self,
+        points: Sequence[Floats],
+        title: str,
+        arrows: Sequence[tuple[int, int]] = (),
+        **marks: Any,
+    ) -> list[Panel]:
+        """`points` has the same items for each model."""
+        require_choice("method", self.method, get_args(Projection))
+        if len(self.models) > MOST_PANELS:
+            raise SettingError(f"A picture holds at most {MOST_PANELS} models.")
+        fewest = FEWEST_FOR_TSNE if self.method == "tsne" else 2
+        if len(points[0]) < fewest:
+            raise DataError(f"This picture needs {fewest} points, and has {len(points[0])}.")
+        first, *others = self.models.values()
+        turned = [points[0], *map(_turned_onto, [first] * len(others), others, points[1:])]
+        places = (
+            principal_places(turned, arrows)
+            if self.method == "pca"
+            else tsne_places(turned, self.seed)
+        )
+        titles = self.models if others else [title]
+        return [
+            Panel(name, flat, arrows=arrows, **marks)
+            for name, flat in zip(titles, places, strict=True)
+        ]
+
+
+def _turned_onto(first: Embeddings, second: Embeddings, points: Floats) -> Floats:
+    rows = shared_rows(first, second)
+    if first.dim == second.dim and len(rows) < 2 * first.dim:
+        return points  # so few words would fit any rotation, which would hide all change
+    return points @ rotation_between(first, second, rows)
+
+
+def _known(models: Models, words: Iterable[str]) -> list[str]:
+    """Those that every model knows. The others are named, and none at all is an error."""
+    known, errors = [], []
+    for word in dict.fromkeys(words):
+        try:
+            for model in models.values():
+                model.query_directions([word])
+            known.append(word)
+        except UnknownWordError as error:
+            errors.append(error)
+        if len(known) + len(errors) > MOST_NAMES:
+            raise SettingError(f"A picture holds at most {MOST_NAMES} words.")
+    if errors and len(known) < 2:
+        raise errors[0]
+    if errors:
+        warn(
+            f"Left out {counted(len(errors), 'unknown word')}: {some_of([e.word for e in errors])}."
+        )
+    return known
+
+
+def draw_words(
+    view: View,
+    groups: Mapping[str, Sequence[str]],
+    title: str = "",
+    pairs: Sequence[tuple[str, str]] = (),
+    leading: Sequence[str] = (),
+) -> Figure:
+    """Words under the name "" are in no group. `leading` words are set in bold."""
+    words = _known(view.models, [*leading, *(word for words in groups.values() for word in words)])
+    group_of = {word: name for name, words in reversed(list(groups.items())) for word in words}
+    named = [name for name in groups if name] if len(groups) > 1 else []
+    panels = view.panels(
+        [model.query_directions(words)[0] for model in view.models.values()],
+        title or counted(len(words), "word"),
+        names=words,
+        groups=[group_of[word] for word in words] if named else (),
+        arrows=[(words.index(a), words.index(b)) for a, b in pairs if {a, b} <= set(words)],
+        leading=len(set(leading)),
+    )
+    return draw_panels(panels, named)
+
+
+def draw_neighbours(view: View, words: Sequence[str], topn: int) -> Figure:
+    """With several models, each panel shows the neighbours that any of them gives."""
+    shared = list(view.models.values())
+    found = {name: model.nearest(words, topn) for name, model in view.models.items()}
+
+    def near(name: str, place: int) -> list[str]:
+        return [w for w, _ in found[name][place] if all(m.get(w) is not None for m in shared)]
+
+    groups = {
+        word: [word, *(w for name in found for w in near(name, n))] for n, word in enumerate(words)
+    }
+    if len(words) == 1 and len(found) == 2:
+        (one, first), (other, second) = ((name, near(name, 0)) for name in found)
+        groups = {
+            "": list(words),
+            "near in both": [word for word in first if word in second],
+            f"only in {one}": [word for word in first if word not in second],
+            f"only in {other}": [word for word in second if word not in first],
+        }
+    return draw_words(view, groups, f"The words nearest to {', '.join(words)}", leading=words)
+
+
+def draw_texts(view: View, rows: Examples) -> Figure:
+    """A few short texts, such as single words, are drawn with their names."""
+    if len(rows) > MOST_TEXTS:
+        warn(f"The picture shows a random {MOST_TEXTS:,} of the {len(rows):,} texts.")
+        rows = rows.pick(
+            np.sort(np.random.default_rng(view.seed).permutation(len(rows))[:MOST_TEXTS])
+        )
+    points = [
+        Bags(model, rows, keywords=reading.keywords).directions(reading)
+        for model in view.models.values()
+        for reading in [model.prototypes.reading if model.prototypes else Reading()]
+    ]
+    is_known = np.all([each.any(axis=1) for each in points], axis=0)
+    if not is_known.any():
+        raise DataError(f"The model knows no word of {rows.source}. Check its language.")
+    if len(unknown := np.flatnonzero(~is_known)):
+        warn(f"Left out {counted(len(unknown), 'row')} with no known word: {rows.where(unknown)}.")
+    rows = rows.pick(np.flatnonzero(is_known))
+    are_words = len(rows) <= MOST_NAMES // 2 and all(len(row.text) <= 20 for row in rows)
+    panels = view.panels(
+        [unit(each[is_known]) for each in points],
+        counted(len(rows), "text"),
+        groups=[row.label for row in rows],
+        names=[row.text for row in rows] if are_words else (),
+    )
+    return draw_panels(panels, rows.labels)

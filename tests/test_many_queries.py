@@ -1,0 +1,91 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+
+import vecsmith as vs
+from vecsmith.core import matrix, ranking
+
+RNG = np.random.default_rng(0)
+MODEL = vs.Embeddings((f"w{n}" for n in range(3000)), RNG.normal(size=(3000, 12)))
+
+
+def words_of(neighbours):
+    return [word for word, _ in neighbours]
+
+
+@pytest.mark.parametrize("topn", [1, 7, 500, 5000])
+def test_a_batch_in_many_blocks_equals_one_query_at_a_time(topn, monkeypatch):
+    monkeypatch.setattr(matrix, "_BLOCK_FLOATS", 3000)
+    monkeypatch.setattr(ranking, "_QUERIES_AT_ONCE", 4)
+    monkeypatch.setattr(ranking, "_QUERIES_WORTH_A_THREAD", 2)
+    queries = [*MODEL.words[::400], "w1 w2", np.ones(12, np.float32)]
+    for query, found in zip(queries, MODEL.nearest(queries, topn), strict=True):
+        expected = MODEL.most_similar(query, topn=topn)
+        assert dict(found) == pytest.approx(dict(expected), abs=1e-6)
+        assert words_of(found[:7]) == words_of(expected[:7])
+    assert MODEL.nearest([]) == []
+
+
+def test_ties_go_to_the_earlier_word(monkeypatch):
+    monkeypatch.setattr(matrix, "_BLOCK_FLOATS", 60)
+    model = vs.Embeddings(MODEL.words[:100], np.ones((100, 2)))
+    assert words_of(model.nearest(["w1"], 3)[0]) == ["w0", "w2", "w3"]
+
+
+def test_a_file_of_words(cli, write):
+    vs.save(MODEL, "m")
+    queries = write("\ufeffW5\r\n\r\nnothing\r\nw9\r\n")
+    result = cli("similar", "m", "--file", queries, "--top", 2)
+    expected = [[q, w] for q in ("W5", "w9") for w in words_of(MODEL.most_similar(q, topn=2))]
+    assert [line.split("\t")[:2] for line in result.out.splitlines()] == expected
+    assert "1 unknown word: 'nothing'" in result.err
+    answers = json.loads(cli("similar", "m", "--file", queries, "--json").out)
+    assert answers[1] == {"query": "nothing", "neighbours": None}
+    assert cli("similar", "m", "--file", write("nothing")).status == 1
+
+
+def test_the_index_finds_nearly_all_with_exact_scores(tmp_path):
+    vs.build_index(MODEL).save(tmp_path / "index")
+    index, queries = vs.load_index(tmp_path / "index", MODEL), MODEL.words[::10]
+    pairs = zip(index.nearest(queries), MODEL.nearest(queries), strict=True)
+    assert np.mean([len(dict(a).keys() & dict(b).keys()) for a, b in pairs]) > 9.5
+    (word, score), *_ = index.most_similar(["w1", "w2"], ["w3"])
+    assert (word, pytest.approx(score)) == MODEL.most_similar(["w1", "w2"], ["w3"])[0]
+
+
+def test_an_index_of_a_tiny_model(royals):
+    found = vs.build_index(royals).most_similar("king", topn=50)
+    assert words_of(found) == words_of(royals.most_similar("king"))
+
+
+def test_a_missing_stale_or_damaged_index_is_refused(cli, tmp_path):
+    vs.save(MODEL, "m")
+    assert "vecsmith index m" in cli("similar", "m", "w1", "--approximate").err
+    assert cli("index", "m").status == 0
+    assert cli("similar", "m", "w1", "--approximate").out == cli("similar", "m", "w1").out
+    rows = MODEL.vectors.copy()
+    rows[2999] *= -1
+    vs.save(vs.Embeddings(MODEL.words, rows), "m")
+    assert "stale" in cli("similar", "m", "w1", "--approximate").err
+    (tmp_path / "m.index").write_bytes((tmp_path / "m.index").read_bytes()[:-9])
+    assert "damaged" in cli("similar", "m", "w1", "--approximate").err
+
+
+@pytest.mark.parametrize(
+    ("package", "arguments", "extra"),
+    [
+        ("faiss", ["index", "m"], "ann"),
+        ("uvicorn", ["explore", "m"], "explore"),
+        ("ray", ["train", "m", "-o", "x", "--ray", "local"], "ray"),
+    ],
+)
+def test_a_missing_extra_gives_the_install_command(
+    cli, monkeypatch, royals, package, arguments, extra
+):
+    vs.save(royals, "m")
+    monkeypatch.setitem(sys.modules, package, None)
+    for module in ("vecsmith.explorer.server", "vecsmith.cluster.engine"):
+        monkeypatch.delitem(sys.modules, module, raising=False)
+    assert f"pip install '.[{extra}]'" in cli(*arguments).err
