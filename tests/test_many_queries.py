@@ -57,7 +57,7 @@ def test_the_index_finds_nearly_all_with_exact_scores(tmp_path):
 
 def test_an_index_of_a_tiny_model(royals):
     found = vs.build_index(royals).most_similar("king", topn=50)
-    assert words_of(found) == words_of(royals.most_similar("king"))
+    assert dict(found) == pytest.approx(dict(royals.most_similar("king")))
 
 
 def test_a_missing_stale_or_damaged_index_is_refused(cli, tmp_path):

@@ -36,7 +36,8 @@ class Cluster:
         return row_floats(dim)  # whole vectors on any processor, since the workers' may differ
 
     def chunk_tokens(self, lessons: Lessons, all_tokens: int) -> int:
-        return chunk_size(lessons.work_per_token, all_tokens // 10, self.shards * self._threads)
+        """Small enough for the short rounds at the start."""
+        return chunk_size(lessons.work_per_token, all_tokens // (10 * self.shards), self._threads)
 
     def word2vec(self, job: Job) -> ChunkLearner:
         self.driver = word2vec.Driver(job, self.shards, self._threads)
