@@ -16,7 +16,7 @@ test-kernels: $(VENV)/installed-dev
 	NUMBA_CPU_NAME=generic $(BIN)/pytest -q tests/kernels
 	$(BIN)/pytest -q tests/kernels --lanes 16
 
-# Against Ray, Chromium, PyTorch and spaCy, which take long to install.
+# Against Ray, Chromium, PyTorch, a small BERT and spaCy, which take long to install.
 test-extras: $(VENV)/installed-extras
 	$(BIN)/pytest -q tests/extras
 
@@ -41,5 +41,5 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 	touch $@ $(VENV)/installed
 
 $(VENV)/installed-extras: $(VENV)/installed-dev
-	$(BIN)/pip install --quiet --editable '.[dev,ray,torch]' playwright spacy torch==2.13.0
+	$(BIN)/pip install --quiet --editable '.[dev,neural,ray]' playwright spacy torch==2.13.0
 	touch $@

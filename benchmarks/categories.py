@@ -20,6 +20,8 @@ def studies(bench):
 
     def study(name, model, train, test, *options):
         files = "--train", train, *(("--test", test) if test else ())
+        # The alignment takes the same time on any set, so only the slowest set has it.
+        options += () if "long texts" in name else ("--no-wordnet",)
         run = bench.vecsmith("study", model, *files, "-o", "study", "--force", *options)
         saved = json.loads((bench.work / "study/study.json").read_bytes())
         results = {result["method"]: result for result in saved["results"]}

@@ -12,6 +12,7 @@ import categories
 import inputs
 import large
 import methods
+import neural
 import queries
 import word2vec
 from harness import Bench, use_fresh_cache
@@ -25,6 +26,7 @@ SUITES = {
         *(alignment.alignment, alignment.chinese_alignment),
         *(large.checkpoints, large.continuing, large.memory, large.cluster, large.gpu),
         *(queries.neighbours, queries.explorer, queries.report),
+        *(neural.language_models, neural.bert, neural.tagging),
         *(categories.studies, categories.mittens),
     )
 }

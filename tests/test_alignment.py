@@ -196,6 +196,8 @@ def test_no_shared_word_suggests_the_cause(wordnet_folder):
         align(vs.Embeddings("茶杯", np.eye(2)), wordnet_folder)
     with pytest.raises(vs.DataError, match="'car' where the model has 'CAR'"):
         align(vs.Embeddings(["CAR", "AUTOMOBILE"], np.eye(2)), wordnet_folder)
+    with pytest.raises(vs.DataError, match="none of the words to exclude"):
+        align(exclude_words=["top1 top2"])
     with pytest.raises(vs.DataError, match="lear needs hypernyms"):
         align(lexicon=vs.Lexicon("x", {"synonym": [("top1", "top2")]}), method="lear")
 

@@ -36,13 +36,13 @@ def test_ties_go_to_the_earlier_word(monkeypatch):
 
 def test_a_file_of_words(cli, write):
     vs.save(MODEL, "m")
-    queries = write("\ufeffW5\r\n\r\nnothing\r\nw9\r\n")
+    queries = write("\ufeffW5\r\n\r\nw1,w2x\r\nw9;;\r\n")
     result = cli("similar", "m", "--file", queries, "--top", 2)
     expected = [[q, w] for q in ("W5", "w9") for w in words_of(MODEL.most_similar(q, topn=2))]
     assert [line.split("\t")[:2] for line in result.out.splitlines()] == expected
-    assert "1 unknown word: 'nothing'" in result.err
+    assert "1 unknown word: 'w1,w2x'" in result.err
     answers = json.loads(cli("similar", "m", "--file", queries, "--json").out)
-    assert answers[1] == {"query": "nothing", "neighbours": None}
+    assert answers[1] == {"query": "w1,w2x", "neighbours": None}
     assert cli("similar", "m", "--file", write("nothing")).status == 1
 
 
@@ -78,6 +78,8 @@ def test_a_missing_stale_or_damaged_index_is_refused(cli, tmp_path):
     [
         ("faiss", ["index", "m"], "ann"),
         ("uvicorn", ["explore", "m"], "explore"),
+        ("torch", ["context", "vector", "m", "*king*"], "neural"),
+        ("torch", ["train", "m", "-o", "x", "--method", "nnlm"], "neural"),
         ("ray", ["train", "m", "-o", "x", "--ray", "local"], "ray"),
     ],
 )

@@ -21,6 +21,14 @@ SMALL_METHODS = [
     vs.FastText(dim=16, epochs=5, sample=0, architecture="cbow", loss="hs"),
     vs.GloVe(dim=16, epochs=30),
 ]
+NOTHING_TO_LEARN = [
+    ([], "empty"),
+    (["", " ... "], "empty"),
+    (["each word just once"], "--min-count"),
+    (["tea tea tea tea tea tea"], "one distinct word"),
+    (["tea tea tea tea tea cup"], "--min-count to 1"),
+    (["tea", "cup"] * 9, "No line"),
+]
 each_descent = pytest.mark.parametrize("method", SMALL_METHODS, ids=lambda method: method.name)
 each_method = pytest.mark.parametrize(
     "method", [*SMALL_METHODS, vs.PPMISVD(dim=16)], ids=lambda method: method.name
@@ -78,14 +86,7 @@ def test_divergence_is_an_error(method, lr, topics):
 @each_method
 @pytest.mark.parametrize(
     ("lines", "message"),
-    [
-        ([], "empty"),
-        (["", " ... "], "empty"),
-        (["each word just once"], "--min-count"),
-        (["tea tea tea tea tea tea"], "one distinct word"),
-        (["tea tea tea tea tea cup"], "--min-count to 1"),
-        (["tea", "cup"] * 9, "No line"),
-    ],
+    NOTHING_TO_LEARN,
 )
 def test_a_corpus_with_nothing_to_learn_names_the_cause(method, lines, message):
     with pytest.raises(vs.DataError, match=message):

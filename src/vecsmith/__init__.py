@@ -7,6 +7,8 @@ from vecsmith.api import (
     compare,
     compress,
     evaluate,
+    evaluate_tagging,
+    load_contextual,
     prepare,
     rank_labels,
     refine,
@@ -49,7 +51,7 @@ from vecsmith.refinement.settings import Geometric, Mittens, Neural, WordNetAlig
 from vecsmith.sparse import cooccurrences, one_hot, ppmi, tfidf
 from vecsmith.studies.results import Study
 from vecsmith.studies.study import study
-from vecsmith.training.settings import CBOW, PPMISVD, FastText, GloVe, SkipGram
+from vecsmith.training.settings import CBOW, NNLM, PPMISVD, SENNA, ELMo, FastText, GloVe, SkipGram
 
 if TYPE_CHECKING:
     from vecsmith.interop.estimators import PrototypeClassifier, TextVectorizer
@@ -58,10 +60,13 @@ __version__ = "0.1.0"
 
 __all__ = [
     "CBOW",
+    "NNLM",
     "PPMISVD",
+    "SENNA",
     "Comparison",
     "Corpus",
     "DataError",
+    "ELMo",
     "Embeddings",
     "Examples",
     "FastText",
@@ -101,8 +106,10 @@ __all__ = [
     "cooccurrences",
     "embedding_matrix",
     "evaluate",
+    "evaluate_tagging",
     "from_gensim",
     "load",
+    "load_contextual",
     "load_index",
     "load_wordnet",
     "one_hot",

@@ -4,20 +4,22 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
 from vecsmith.categories.rows import Rows, read_labelled, read_unlabelled
 from vecsmith.core.checks import require_choice, require_whole
 from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.extras import require_extra
+from vecsmith.core.machine import thread_count
 from vecsmith.core.progress import Listener, ignore
 from vecsmith.core.tokenizer import Tokenizer
 from vecsmith.core.workers import Workers
 from vecsmith.corpus.corpus import Corpus
 from vecsmith.corpus.settings import TextSettings
 from vecsmith.corpus.storage import write_corpus
-from vecsmith.errors import SettingError
+from vecsmith.errors import SettingError, warn
 from vecsmith.evaluation.analogies import Rule, score_analogies
 from vecsmith.evaluation.comparison import LISTED_AMONG, Comparison, compare_models
 from vecsmith.evaluation.datasets import read_analogies, read_ratings
@@ -30,7 +32,10 @@ from vecsmith.lexicon.relations import Lexicon
 from vecsmith.lexicon.wordnet import WordNet
 from vecsmith.refinement.settings import Geometric, Mittens, Neural, Quantization, Refinement
 from vecsmith.training.options import Device, RunOptions
-from vecsmith.training.settings import Method, SkipGram
+from vecsmith.training.settings import NNLM, SENNA, ELMo, Method, SkipGram
+
+if TYPE_CHECKING:
+    from vecsmith.neural.contextual import Contextual
 
 Text = StrPath | Corpus | Iterable[StrPath] | Iterable[Iterable[str]]
 Paths = StrPath | Sequence[StrPath]
@@ -125,6 +130,8 @@ def train_on(
 ) -> Embeddings:
     """`read` is called once all else is known to be in order, since it may take long."""
     options.check(method)
+    if isinstance(method, NNLM | SENNA | ELMo):
+        require_extra("neural", f"--method {method.name}", "torch")
     if options.init is not None:
         from vecsmith.training.continuing import fitted_to
 
@@ -150,6 +157,7 @@ def refine(
     _require_models([vectors])
     if not isinstance(method, Refinement):
         raise SettingError(f"method must be settings such as WordNetAlignment(), not {method!r}.")
+    _note_lost_network(vectors)
     with Workers(threads) as workers:
         if isinstance(method, Neural):
             from vecsmith.refinement.neural import refine_neural
@@ -218,6 +226,7 @@ def compress(
         require_whole("dim", dim, 1)
     if quantize is not None or dim is None:
         require_choice("quantize", quantize, get_args(Quantization))
+    _note_lost_network(vectors)
     from vecsmith.refinement import compression
 
     return compression.compress(vectors, dim, quantize, progress)
@@ -263,8 +272,8 @@ def evaluate(
         train is not None or not (ratings or questions or wordnet or relations)
     ):
         raise SettingError(
-            "Name a test: --similarity, --analogies, --entailment, --wordnet, --relations, or "
-            "--labelled (which --train needs)."
+            "Name a test: --similarity, --analogies, --entailment, --wordnet, --relations, "
+            "--tagged, or --labelled (which --train needs)."
         )
     require_whole("top", top, 1)
     if isinstance(wordnet, str | os.PathLike):
@@ -285,6 +294,49 @@ def evaluate(
         examples = None if train is None else read_labelled(train, encoding=encoding)
         scores += score_labelled(named, read_labelled(labelled, encoding=encoding), examples, top)
     return Report(tuple(scores))
+
+
+def load_contextual(
+    source: StrPath | Embeddings, *, layer: int | None = None, progress: Listener = ignore
+) -> "Contextual":
+    """An ELMo, as trained or from its file; or BERT and its kin, from a folder or Hugging Face.
+
+    No code of the model's own is run. `layer` counts from 0, the input, or back from -1.
+    """
+    is_elmo = isinstance(source, Embeddings) or os.path.isfile(source)
+    require_extra("neural", "context", "torch", *([] if is_elmo else ["transformers"]))
+    from vecsmith.neural.contextual import Contextual
+
+    return Contextual(source, layer, progress)
+
+
+def evaluate_tagging(
+    models: Models,
+    tagged: StrPath,
+    train: StrPath | None = None,
+    *,
+    seeds: int = 3,
+    tag_column: int | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
+    progress: Listener = ignore,
+) -> Report:
+    """Train a small tagger from random, frozen and fine-tuned vectors, and score it on `tagged`.
+
+    Both are CoNLL files. Without `train`, 30% of `tagged` is held out.
+    """
+    named = named_models(models)
+    require_whole("seeds", seeds, 1, 100)
+    require_extra("neural", "--tagged", "torch")
+    from vecsmith.evaluation.tagged import read_split
+    from vecsmith.neural.tagger import score_tagged
+
+    sides = read_split(tagged, train, tag_column, encoding)
+    return Report(
+        tuple(
+            score_tagged(Path(tagged).name, *sides, named, seeds, thread_count(threads), progress)
+        )
+    )
 
 
 def compare(
@@ -327,6 +379,11 @@ def named_models(models: Models) -> dict[str, Embeddings]:
         models = {f"model {number}": model for number, model in enumerate(listed, 1)}
     _require_models(list(models.values()) or [None])
     return dict(models)
+
+
+def _note_lost_network(model: Embeddings) -> None:
+    if model.network:
+        warn("The result has ELMo's static vectors alone, and not its network.")
 
 
 def _require_models(models: Iterable[object]) -> None:

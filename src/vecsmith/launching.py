@@ -17,7 +17,7 @@ from vecsmith.files.tensors import digest
 from vecsmith.training.engines import Cores, Engine
 from vecsmith.training.options import RunOptions
 from vecsmith.training.run import Run
-from vecsmith.training.settings import PPMISVD, GloVe, Method
+from vecsmith.training.settings import NNLM, PPMISVD, SENNA, ELMo, GloVe, Method
 
 
 class Launch:
@@ -55,6 +55,10 @@ class Launch:
             from vecsmith.training import ppmi_svd
 
             return ppmi_svd.fit(corpus, method, self._workers, self._progress)
+        if isinstance(method, NNLM | SENNA | ELMo):
+            from vecsmith.neural import training
+
+            return training.fit(corpus, method, self._workers.threads, self._progress)
         from vecsmith.training import glove, word2vec
         from vecsmith.training.checkpoints import Checkpoints, NoCheckpoints
 

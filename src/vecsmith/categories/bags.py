@@ -16,13 +16,13 @@ from vecsmith.core.matrix import Floats, divide_or_zero, unit
 from vecsmith.core.prototypes import Reading
 from vecsmith.core.stopwords import FUNCTION_WORDS
 
-_MARKED = re.compile(r"\*([^*\s](?:[^*\n]{0,80}[^*\s])?)\*")
+MARKED = re.compile(r"\*([^*\s](?:[^*\n]{0,80}[^*\s])?)\*")
 _COMMON_WORDS = 50  # added to ranks, so that the first few words do not vanish
 _KEYWORD, _STOPWORD = 0, -1  # in place of a distance
 
 
 @cache
-def _lemma(token: str) -> str:
+def lemma_of(token: str) -> str:
     import simplemma
 
     return simplemma.lemmatize(token.lower(), "en").lower() if token.isascii() else token.lower()
@@ -30,11 +30,11 @@ def _lemma(token: str) -> str:
 
 def keyword_key(model: Embeddings, keyword: str) -> str:
     """What the forms of a keyword share: "ponies" and "Pony" are both "pony"."""
-    return " ".join(map(_lemma, model.tokenize(keyword))) or keyword.lower()
+    return " ".join(map(lemma_of, model.tokenize(keyword))) or keyword.lower()
 
 
 def have_keywords_or_marks(rows: Sequence[Example]) -> bool:
-    return any(row.keyword or _MARKED.search(row.text) for row in rows)
+    return any(row.keyword or MARKED.search(row.text) for row in rows)
 
 
 class _Entries(NamedTuple):
@@ -63,7 +63,7 @@ class Bags:
         distances: list[int] = []
         sizes = []
         for place, row in enumerate(rows):
-            marked = _MARKED.search(row.text) if keywords else None
+            marked = MARKED.search(row.text) if keywords else None
             if keywords and (keyword := row.keyword or (marked[1] if marked else "")):
                 self.keys[place] = keyword_key(model, keyword)
                 found, steps = self._around(row.text, keyword, self.keys[place])
@@ -149,11 +149,11 @@ class Bags:
     def _sides(self, text: str, key: str) -> list[list[str]]:
         """The tokens going left and going right from the keyword; or all, if it is not there."""
         tokenize = self._model.tokenize
-        if marks := list(_MARKED.finditer(text)):
+        if marks := list(MARKED.finditer(text)):
             mark = next((m for m in marks if keyword_key(self._model, m[1]) == key), marks[0])
             return [tokenize(text[: mark.start()])[::-1], tokenize(text[mark.end() :])]
         tokens = tokenize(text)
-        lemmas = list(map(_lemma, tokens))
+        lemmas = list(map(lemma_of, tokens))
         for start, lemma in enumerate(lemmas):
             if key.startswith(lemma):
                 for stop in range(start + 1, start + key.count(" ") + 2):

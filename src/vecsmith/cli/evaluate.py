@@ -9,7 +9,9 @@ from vecsmith.cli import options
 from vecsmith.cli import table_options as table
 from vecsmith.cli.output import print_json
 from vecsmith.cli.progress import progress_bar
+from vecsmith.errors import SettingError
 from vecsmith.evaluation.analogies import Rule
+from vecsmith.evaluation.report import Report
 from vecsmith.formats.loading import load
 from vecsmith.lexicon.finding import load_wordnet
 
@@ -44,9 +46,17 @@ def evaluate(
     labelled: Annotated[
         str | None, typer.Option(metavar="FILE", help="A table of texts or words, with labels.")
     ] = None,
+    tagged: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A CoNLL file, on which to score a small tagger."),
+    ] = None,
+    tag_column: Annotated[
+        int | None, typer.Option(metavar="N", help="Of --tagged, from 1.", show_default="the last")
+    ] = None,
+    seeds: Annotated[int, typer.Option(metavar="N", help="Runs of each tagger.")] = 3,
     train: Annotated[
         str | None,
-        typer.Option(metavar="LABELLED", help="Classify --labelled by these rows' centroids."),
+        typer.Option(metavar="FILE", help="The training rows for --labelled or --tagged."),
     ] = None,
     top: Annotated[int, typer.Option(min=1, metavar="K", help="For top-K accuracy.")] = 3,
     analogy_words: Annotated[
@@ -61,29 +71,45 @@ def evaluate(
     limit: options.Limit = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score models on similarity ratings, analogies, antonyms and labelled texts."""
+    """Score models on ratings, analogies, antonyms, labelled texts and tagging."""
+    if labelled and tagged:
+        raise SettingError("Give --labelled or --tagged, since --train can serve only one.")
     reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
     test_rows, train_rows = (
-        read_labelled(path, label_column=label_column, **reading) if path else None
+        read_labelled(path, label_column=label_column, **reading) if path and not tagged else None
         for path in (labelled, train)
     )
     with progress_bar() as progress:
         source = lexicons.wordnet_from(wordnet, links, encoding)
-        report = api.evaluate(
-            {name: load(path, limit=limit) for name, path in api.short_names(models).items()},
-            similarity=similarity or (),
-            analogies=analogies or (),
-            entailment=entailment or (),
-            wordnet=source or (load_wordnet() if thesaurus else None),
-            relations=lexicons.relations_from(relations, encoding),
-            labelled=test_rows,
-            train=train_rows,
-            top=top,
-            analogy_words=analogy_words or None,
-            analogy_rule=rule,
-            encoding=encoding,
-            progress=progress,
-        )
+        loaded = {name: load(path, limit=limit) for name, path in api.short_names(models).items()}
+        report = Report(())
+        if not tagged or any((similarity, analogies, entailment, thesaurus, source, relations)):
+            report = api.evaluate(
+                loaded,
+                similarity=similarity or (),
+                analogies=analogies or (),
+                entailment=entailment or (),
+                wordnet=source or (load_wordnet() if thesaurus else None),
+                relations=lexicons.relations_from(relations, encoding),
+                labelled=test_rows,
+                train=train_rows,
+                top=top,
+                analogy_words=analogy_words or None,
+                analogy_rule=rule,
+                encoding=encoding,
+                progress=progress,
+            )
+        if tagged:
+            tagging = api.evaluate_tagging(
+                loaded,
+                tagged,
+                train,
+                seeds=seeds,
+                tag_column=tag_column,
+                encoding=encoding,
+                progress=progress,
+            )
+            report = Report((*report, *tagging))
     if as_json:
         print_json(report.to_json())
     else:

@@ -17,6 +17,7 @@ from vecsmith.cli import (
     analogy,
     classify,
     compare,
+    context,
     convert,
     demo,
     embed,
@@ -62,6 +63,7 @@ app.command()(convert.convert)
 app.command()(info.info)
 app.command()(demo.demo)
 app.add_typer(refine.app, name="refine")
+app.add_typer(context.app, name="context")
 
 
 def _show_version(wanted: bool) -> None:

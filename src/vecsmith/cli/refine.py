@@ -13,7 +13,7 @@ from vecsmith.cli.progress import progress_bar
 from vecsmith.cli.text_options import Texts
 from vecsmith.core.display import counted, printable
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.files.rows import read_words
+from vecsmith.files.rows import read_all_words
 from vecsmith.formats.loading import load
 from vecsmith.refinement.settings import (
     AlignmentMethod,
@@ -59,7 +59,7 @@ def wordnet(
     options.check_model_output(output, force)
     settings = replace(
         settings,
-        exclude_words=read_words(exclude_words, encoding) if exclude_words else (),
+        exclude_words=read_all_words(exclude_words, encoding) if exclude_words else (),
         relations=lexicons.relations_from(relations, encoding),
         wordnet=lexicons.wordnet_from(wordnet, links, encoding),
     )

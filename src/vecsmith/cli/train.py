@@ -17,9 +17,9 @@ from vecsmith.formats.loading import load
 from vecsmith.formats.saving import format_for
 from vecsmith.formats.spelling import spell_for
 from vecsmith.training.options import Device, RunOptions
-from vecsmith.training.settings import METHODS, Architecture, Loss, Method
+from vecsmith.training.settings import METHODS, Architecture, Context, Corruption, Loss, Method
 
-MethodName = Literal["skipgram", "cbow", "fasttext", "glove", "ppmi-svd"]
+MethodName = Literal["skipgram", "cbow", "fasttext", "glove", "ppmi-svd", "nnlm", "senna", "elmo"]
 
 
 def _setting(name: str, text: str, metavar: str | None = None, shown: str | None = None) -> Any:
@@ -78,6 +78,11 @@ def train(
         int | None, _setting("maxn", "fastText: the longest n-gram.", "N", "6; Chinese: 3")
     ] = None,
     buckets: Annotated[int | None, _setting("buckets", "fastText: rows for n-grams.", "N")] = None,
+    hidden: Annotated[int | None, _setting("hidden", "NNLM, SENNA: hidden units.", "N")] = None,
+    context: Annotated[Context | None, _setting("context", "NNLM: what predicts a word.")] = None,
+    corrupt: Annotated[
+        Corruption | None, _setting("corrupt", "SENNA: the word to replace.")
+    ] = None,
     init: Annotated[str | None, _run_option("Continue from this model.", metavar="MODEL")] = None,
     freeze: Annotated[bool, _run_option("Hold the words of --init still.", "--freeze")] = False,
     checkpoint: Annotated[
@@ -123,11 +128,18 @@ def train(
         minn=minn,
         maxn=maxn,
         buckets=buckets,
+        hidden=hidden,
+        context=context,
+        corrupt=corrupt,
     )
     options.refuse_to_replace(output, texts)
     # Of the two formats that end in .bin, only fastText's own keeps what it learned.
     is_fasttext_file = method == "fasttext" and format_for(output) == "word2vec-binary"
     kind = format_for(output, "fasttext" if is_fasttext_file else None)
+    if method == "elmo" and kind != "native":
+        raise SettingError(
+            "Only the native format holds ELMo's network. End the name in .safetensors."
+        )
     options.check_model_output(output, force)
     cutting = text.tokenizer_from(
         tokenizer, keep_case, letters_only, stopwords, lemmatize, user_dict, encoding
@@ -149,6 +161,9 @@ def train(
         model = api.train_on(read, settings, run, threads, progress)
         api.save(model, output, kind)
     step = model.history[-1]
+    if "perplexity" in step:
+        own, unigram = step["perplexity"], step["unigram_perplexity"]
+        print(f"Held-out perplexity: {own:,.1f}; by word counts alone: {unigram:,.1f}.")
     added = f" ({step['words_added']:,} new)" if earlier else ""
     mention(
         f"Saved {output}: {len(model):,} words{added} in {model.dim:,} dimensions, "

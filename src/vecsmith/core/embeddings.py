@@ -12,6 +12,7 @@ from vecsmith.core.checks import require_choice, require_whole
 from vecsmith.core.coded import CodedRows
 from vecsmith.core.display import counted, some_of, table_html
 from vecsmith.core.matrix import Floats, Matrix, frozen, norms_of, unit
+from vecsmith.core.network import Network
 from vecsmith.core.prototypes import Prototypes
 from vecsmith.core.subwords import Subwords
 from vecsmith.core.tokenizer import Tokenizer
@@ -40,6 +41,7 @@ class Embeddings:
         tokenizer: Tokenizer | None = None,
         subwords: Subwords | None = None,
         prototypes: Prototypes | None = None,
+        network: Network | None = None,
         history: Iterable[Mapping[str, Any]] = (),
         norms: Floats | None = None,
     ) -> None:
@@ -56,7 +58,7 @@ class Embeddings:
         if broken := [self.words[row] for row in np.flatnonzero(~np.isfinite(self.norms))]:
             raise DataError(f"The vector of {some_of(broken)} holds NaN or a huge number.")
         self.tokenizer = tokenizer or _tokenizer_for(self.words)
-        self.subwords, self.prototypes = subwords, prototypes
+        self.subwords, self.prototypes, self.network = subwords, prototypes, network
         if prototypes and prototypes.vectors.shape[1] != self.dim:
             raise DataError("The prototypes do not match the vectors.")
         self._history = json.dumps(list(history), default=np.generic.item)

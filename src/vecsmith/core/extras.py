@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 from vecsmith.errors import ResourceError
 
@@ -16,3 +17,9 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
             f"{feature} needs the package {(error.name or '').partition('.')[0]}. In vecsmith's "
             f"folder, run: pip install '.[{extra}]'"
         ) from error
+
+
+def require_extra(extra: str, feature: str, *packages: str) -> None:
+    with needing_extra(extra, feature):
+        for package in packages:
+            import_module(package)

@@ -1,7 +1,8 @@
 """Scoring every word of a model against a query, and picking the best."""
 
 from collections.abc import Collection
-from functools import partial
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,10 +52,8 @@ def nearest_rows(
     """For each query, the `count` rows with the highest cosines, as `best_rows` orders them."""
     search = partial(_nearest_rows, matrix, norms, count)
     if len(queries) >= 2 * _QUERIES_WORTH_A_THREAD:
-        from threadpoolctl import ThreadpoolController
-
         # BLAS's own threads would share the products, and then wait while one picks the best.
-        blas = ThreadpoolController().select(user_api="blas")
+        blas = _blas()
         threads = min((library["num_threads"] for library in blas.info()), default=1)
         if len(queries) >= threads * _QUERIES_WORTH_A_THREAD:
             with blas.limit(limits=1), Workers(threads) as workers:
@@ -65,6 +64,13 @@ def nearest_rows(
     return search(queries)
 
 
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 def _nearest_rows(
     matrix: Matrix, norms: Floats, count: int, queries: Floats
 ) -> tuple[NDArray[np.intp], Floats]:
@@ -73,7 +79,9 @@ def _nearest_rows(
     directions, count = unit(queries), min(count, len(norms))
     rows = np.zeros((len(queries), count), np.intp)
     best = np.full(rows.shape, -np.inf, np.float32)
-    for block in row_blocks(len(norms), max(matrix.shape[1], min(len(queries), _QUERIES_AT_ONCE))):
+    for block in row_blocks(
+        len(norms), 2 * max(matrix.shape[1], min(len(queries), _QUERIES_AT_ONCE))
+    ):
         candidates = divide_or_zero(matrix[block], norms[block, None])
         for start in range(0, len(queries), _QUERIES_AT_ONCE):
             part = slice(start, start + _QUERIES_AT_ONCE)

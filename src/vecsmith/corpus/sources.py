@@ -95,6 +95,14 @@ def _walk(folder: Path, parents: tuple[Path, ...]) -> Iterator[str]:
             yield from _walk(entry, (*parents, real)) if entry.is_dir() else [str(entry)]
 
 
+def raw_texts(source: Any, text_column: str | None, encoding: str | None) -> Iterator[str]:
+    """Blocks of whole lines, as they were written."""
+    (kind, items), reader = identify(source), TextReader(Tokenizer(), encoding, text_column)
+    if kind == "token lists":
+        return (" ".join(tokens) for tokens in items)
+    return reader.from_files(list_files(items)) if kind == "paths" else reader.from_texts(items)
+
+
 class TextReader:
     """Reads files and texts as blocks. Each file, text and table cell ends a line."""
 

@@ -58,10 +58,12 @@ class Score:
     sections: tuple["Score", ...] = ()
     note: str = ""
     confusion: Confusion | None = None
+    deviation: float | None = None  # between runs with different seeds
 
     def __str__(self) -> str:
         if self.correct is None:
-            return f"{_number(self.value)} on {self.answered:,} of {self.asked:,} items"
+            spread = "" if self.deviation is None else f" ± {self.deviation:.3f}"
+            return f"{_number(self.value)}{spread} on {self.answered:,} of {self.asked:,} items"
         return (
             f"{_number(self.value)}: {self.correct:,} of {self.answered:,} answered, "
             f"{self.correct:,} of {self.asked:,} asked"

@@ -33,12 +33,14 @@ _HEADERS = {
 
 def listening(port: int) -> socket.socket:
     try:
-        return socket.create_server(("127.0.0.1", port))
+        listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         why = "is in use" if error.errno == errno.EADDRINUSE else "is not open to this user"
         raise ResourceError(
             f"Port {port} {why}. Choose another with --port, or any with --port 0."
         ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer waits 40 ms
+    return listener
 
 
 def serve(models: Mapping[str, Embeddings], listener: socket.socket) -> None:

@@ -38,6 +38,19 @@ def _is_comment(cells: list[str], fits: Callable[[list[str]], bool]) -> bool:
 
 
 def read_words(path: StrPath, encoding: str | None = None) -> list[str]:
-    """One word or phrase a line. Further cells count as words too, so a file of pairs will do."""
+    """One word or phrase a line, or the first column of a sheet. A word may hold a comma."""
     rows = read_rows(path, encoding, lambda cells: True)
-    return [word for _, cells in rows for cell in cells for word in _CELL_BREAK.split(cell) if word]
+    words = (next(filter(None, cells)) for _, cells in rows)
+    return [word for word in map(_without_empty_cells, words) if word]
+
+
+def read_all_words(path: StrPath, encoding: str | None = None) -> list[str]:
+    """Every cell, whole and in its parts, where a word too many does less harm than one missed."""
+    cells = [cell for _, row in read_rows(path, encoding, lambda cells: True) for cell in row]
+    parts = (part for cell in cells for part in _CELL_BREAK.split(cell))
+    return list(filter(None, dict.fromkeys([*cells, *parts])))
+
+
+def _without_empty_cells(line: str) -> str:
+    """Spreadsheets pad a row with separators. One alone is a word."""
+    return line if len(line) == 1 else line.strip(",;")

@@ -9,6 +9,7 @@ import numpy as np
 from vecsmith.core.coded import CodedRows, ProductRows, RotatedProductRows
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Matrix
+from vecsmith.core.network import Network
 from vecsmith.core.packing import (
     Arrays,
     pack_strings,
@@ -43,6 +44,9 @@ def write_native(model: Embeddings, path: StrPath) -> None:
         arrays |= pack_strings("prototypes.labels", prototypes.labels)
         arrays |= pack_strings("prototypes.keywords", prototypes.keywords)
         arrays |= pack_strings("prototypes.seen", chain.from_iterable(prototypes.seen))
+    if network := model.network:
+        manifest["network"] = {"version": network.version}
+        arrays |= {f"network.{name}": array for name, array in network.weights.items()}
     write_tensors(path, MODEL, arrays, manifest)
 
 
@@ -59,11 +63,17 @@ def read_native(source: Input, limit: int | None) -> Embeddings:
             tokenizer=unpack_tokenizer(arrays, manifest),
             subwords=subwords,
             prototypes=_unpack_prototypes(arrays, manifest.get("prototypes")),
+            network=_unpack_network(arrays, manifest.get("network")),
             history=map(dict, manifest["history"]),
             norms=typed(
                 arrays, "vectors.scales" if "vectors.axes" in arrays else "norms", np.float32
             )[:limit],
         )
+
+
+def _unpack_network(arrays: Arrays, settings: dict[str, Any] | None) -> Network | None:
+    weights = {n.removeprefix("network."): a for n, a in arrays.items() if n.startswith("network.")}
+    return None if settings is None else Network(weights, settings["version"])
 
 
 def _unpack_prototypes(arrays: Arrays, settings: dict[str, Any] | None) -> Prototypes | None:

@@ -62,6 +62,10 @@ def write_model(model: Embeddings, path: StrPath, chosen: Format | None = None) 
     _WRITERS[kind](model, words, path)
     if phrases := sum(map(str.__ne__, words, model.words)):
         warn(f"Wrote {counted(phrases, 'phrase')} with underscores in place of spaces.")
+    if model.network:
+        warn(
+            f"The {kind} format has no room for ELMo's network, so {path} has static vectors alone."
+        )
     if model.prototypes:
         warn(f"The {kind} format has no prototypes. To export them, add --prototypes to convert.")
     if model.subwords and kind != "fasttext":

@@ -82,7 +82,7 @@ def to_torch(
     seed: int = 1,
 ) -> Any:
     """A `torch.nn.Embedding` of the model's own words, or of `embedding_matrix`."""
-    with needing_extra("torch", "to_torch"):
+    with needing_extra("neural", "to_torch"):
         import torch
     rows = dict(_rows_of(words := vectors.words if vocabulary is None else _kept(vocabulary)))
     matrix, missing = embedding_matrix(vectors, words, unknown=unknown, padding=padding, seed=seed)

@@ -33,6 +33,7 @@ def study(
     from vecsmith.studies.comparing import run_study
 
     folder = None if output is None else prepare_folder(output, overwrite=True)
-    return run_study(
-        vectors, train, test, similarity, wordnet, folder, command, seed, threads, progress
-    )
+    with vectors.tokenizer.remembering():
+        return run_study(
+            vectors, train, test, similarity, wordnet, folder, command, seed, threads, progress
+        )

@@ -7,7 +7,7 @@ from vecsmith.core.checks import require_choice, require_whole
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.errors import SettingError
 from vecsmith.files.reading import StrPath
-from vecsmith.training.settings import CBOW, Descent, Method, SkipGram
+from vecsmith.training.settings import CBOW, GloVe, Method, Prediction, SkipGram
 
 Device = Literal["cpu", "cuda"]
 MAX_WORKERS = 1024
@@ -33,7 +33,7 @@ class RunOptions:
                 hint = " For cores of this machine, use --threads." if option == "workers" else ""
                 raise SettingError(f"--{option} needs --{needed}.{hint}")
         for option in ("init", "checkpoint", "ray"):
-            if getattr(self, option) and not isinstance(method, Descent):
+            if getattr(self, option) and not isinstance(method, Prediction | GloVe):
                 raise SettingError(f"--method {method.name} has no use for --{option}.")
         if self.device == "cuda":
             if not isinstance(method, SkipGram | CBOW) or self.ray or self.init:

@@ -15,7 +15,10 @@ from vecsmith.errors import SettingError
 
 Loss = Literal["ns", "hs", "nce"]
 Architecture = Literal["skipgram", "cbow"]
+Context = Literal["before", "around", "last"]
+Corruption = Literal["middle", "last"]
 MAX_WINDOW = 10_000
+MAX_NETWORK_WINDOW, MAX_UNITS = 50, 4096
 MAX_NEGATIVE = 1_000
 MAX_EPOCHS = 100_000
 
@@ -174,5 +177,73 @@ class PPMISVD(Settings):
         require_whole("window", self.window, 1, MAX_WINDOW)
 
 
-Method = SkipGram | CBOW | FastText | GloVe | PPMISVD
+@dataclass(frozen=True, kw_only=True)
+class WindowNetwork(Descent):
+    """What the networks over a fixed window have. They need the extra `neural`.
+
+    hidden: the units of the hidden layer.
+    """
+
+    usual_tokens: ClassVar[int] = 10**7  # in a whole run, unless `epochs` is given
+
+    lr: float = 0.003
+    window: int = 3
+    hidden: int = 128
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("window", self.window, 1, MAX_NETWORK_WINDOW)
+        require_whole("hidden", self.hidden, 1, MAX_UNITS)
+        require_whole("dim", self.dim, 1, MAX_UNITS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class NNLM(WindowNetwork):
+    """Bengio's language model: the rows of the context, side by side, predict the word.
+
+    context: the `window` words "before" it, those "around" it on each side, or the "last" word.
+    """
+
+    name: ClassVar[str] = "nnlm"
+
+    window: int = 4
+    context: Context = "before"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("context", self.context, get_args(Context))
+
+
+@dataclass(frozen=True, kw_only=True)
+class SENNA(WindowNetwork):
+    """A window of 2 * `window` + 1 words must outscore itself with one word replaced at random.
+
+    corrupt: which word that is.
+    """
+
+    name: ClassVar[str] = "senna"
+
+    corrupt: Corruption = "middle"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_choice("corrupt", self.corrupt, get_args(Corruption))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ELMo(Descent):
+    """A character CNN and two LSTM layers each way. Its model goes to `load_contextual`."""
+
+    name: ClassVar[str] = "elmo"
+    usual_tokens: ClassVar[int] = 5 * 10**6
+
+    dim: int = 128
+    lr: float = 0.005
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_whole("dim", self.dim, 1, MAX_UNITS)
+
+
+Method = SkipGram | CBOW | FastText | GloVe | PPMISVD | NNLM | SENNA | ELMo
 METHODS: dict[str, type[Method]] = {method.name: method for method in get_args(Method)}

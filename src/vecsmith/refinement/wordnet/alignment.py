@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from vecsmith.core.display import some_of
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.machine import require_memory
 from vecsmith.core.matrix import Floats, divide_or_zero, norms_of, row_blocks, unit
 from vecsmith.core.progress import Listener, Progress
 from vecsmith.errors import DataError
-from vecsmith.files.rows import read_words
+from vecsmith.files.rows import read_all_words
 from vecsmith.lexicon.finding import load_lexicon
 from vecsmith.lexicon.relations import NO_LINKS, Lexicon
 from vecsmith.refinement.results import refined
@@ -96,12 +97,19 @@ def _lexicon_for(
 ) -> tuple[Lexicon, NDArray[np.bool_]]:
     """What the settings leave of the lexicon, and the rows of the excluded words."""
     source = settings.exclude_words
-    words: Iterable[str] = read_words(source) if isinstance(source, str | os.PathLike) else source
+    words: Iterable[str] = (
+        read_all_words(source) if isinstance(source, str | os.PathLike) else source
+    )
     banned = {form.lower() for word in words for form in model.tokenizer.spellings(word)}
+    excluded = np.array([word.lower() in banned for word in model.words])
+    if banned and not excluded.any():
+        raise DataError(
+            f"The model has none of the words to exclude, such as {some_of(sorted(banned))}. "
+            "Put one word on each line."
+        )
     lexicon = load_lexicon(settings.wordnet, settings.relations)
     if settings.hold_out:
         lexicon = lexicon.split(settings.hold_out)[0]
-    excluded = np.array([word.lower() in banned for word in model.words])
     return lexicon.without_words(banned) if banned else lexicon, excluded
 
 

@@ -1,0 +1,14 @@
+"""The weights of a trained ELMo, which a model carries beside its static vectors."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from vecsmith.core.matrix import Floats
+
+VERSION = 1  # of the architecture that the weights belong to
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    weights: Mapping[str, Floats]
+    version: int = VERSION

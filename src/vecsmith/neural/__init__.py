@@ -1,0 +1,1 @@
+"""The methods that need PyTorch: language models, contextual vectors, and a tagger."""
