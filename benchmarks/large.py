@@ -1,8 +1,7 @@
-"""Long and large runs: checkpoints, continuing, memory, Ray and the GPU."""
+"""Long and large runs: checkpoints, continuing, memory and Ray."""
 
 import json
 import random
-import shutil
 import sys
 from itertools import islice
 from pathlib import Path
@@ -10,7 +9,7 @@ from statistics import median
 
 import numpy as np
 from harness import heading, row, short, timed
-from word2vec import COLUMNS, gensim
+from word2vec import COLUMNS
 
 import vecsmith as vs
 from vecsmith.core.matrix import unit
@@ -129,24 +128,3 @@ def cluster(bench):
             traffic = step["bytes_exchanged"] / (step["tokens"] * step["epochs"])
             rate = f"{alone / seconds:.0%}" if options["workers"] == bench.threads else ""
             row("", title, f"{seconds:.1f}", rate, f"{traffic:.0f}", *bench.quality())
-
-
-def gpu(bench):
-    """Skipped where there is no card."""
-    if not shutil.which("nvidia-smi"):
-        return
-    heading("GPU", "Job", "Program", "Seconds", "Training alone", *COLUMNS[2:])
-    race = {"epochs": 5, "sample": 1e-3}
-    jobs = {
-        "Skip-gram": (race | {"lr": 0.025}, {"sg": 1}),
-        "CBOW": (race | {"method": "cbow"}, {"sg": 0, "alpha": 0.05}),
-        "Skip-gram, no options": ({}, None),
-        "The same, 300 dimensions": ({"dim": 300}, None),
-    }
-    for job, (settings, theirs) in jobs.items():
-        if theirs:
-            row(job, "gensim", gensim(bench, **theirs).cells[0], "", *bench.quality("peer"))
-        for device in ("cpu", "cuda"):
-            _train(bench, bench.english, settings | {"epochs": 1}, device=device)  # compiles
-            run, seconds = _train(bench, bench.english, settings, device=device)
-            row(job, f"vecsmith, {device}", run.cells[0], f"{seconds:.2f}", *bench.quality())

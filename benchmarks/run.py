@@ -24,7 +24,7 @@ SUITES = {
         *(inputs.reading, inputs.chinese),
         *(methods.originals, methods.defaults, methods.counting, methods.compression),
         *(alignment.alignment, alignment.chinese_alignment),
-        *(large.checkpoints, large.continuing, large.memory, large.cluster, large.gpu),
+        *(large.checkpoints, large.continuing, large.memory, large.cluster),
         *(queries.neighbours, queries.explorer, queries.report),
         *(neural.language_models, neural.bert, neural.tagging),
         *(categories.studies, categories.mittens),

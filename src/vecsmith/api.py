@@ -31,7 +31,7 @@ from vecsmith.lexicon.finding import load_lexicon, load_wordnet
 from vecsmith.lexicon.relations import Lexicon
 from vecsmith.lexicon.wordnet import WordNet
 from vecsmith.refinement.settings import Geometric, Mittens, Neural, Quantization, Refinement
-from vecsmith.training.options import Device, RunOptions
+from vecsmith.training.options import RunOptions
 from vecsmith.training.settings import NNLM, SENNA, ELMo, Method, SkipGram
 
 if TYPE_CHECKING:
@@ -96,7 +96,6 @@ def train(
     resume: bool = False,
     ray: str | None = None,
     workers: int | None = None,
-    device: Device = "cpu",
     threads: int | None = None,
     progress: Listener = ignore,
 ) -> Embeddings:
@@ -111,7 +110,7 @@ def train(
     if not isinstance(method, Method):
         raise SettingError(f"method must be settings such as SkipGram(dim=200), not {method!r}.")
     settings = TextSettings(tokenizer, max_vocab=method.max_vocab)
-    options = RunOptions(init, freeze, checkpoint, resume, ray, workers, device)
+    options = RunOptions(init, freeze, checkpoint, resume, ray, workers)
     return train_on(
         lambda: read_text(text, settings, threads, progress, init),
         method,

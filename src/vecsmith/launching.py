@@ -43,10 +43,6 @@ class Launch:
             self._progress(Progress("Starting Ray", 0, None, ""))
             with on_ray(address, self._options.workers, threads) as cluster:
                 yield cluster
-        elif self._options.device == "cuda":
-            with needing_extra("cuda", "--device cuda"):
-                from vecsmith.cuda.engine import Gpu
-            yield Gpu(self._workers)
         else:
             yield Cores(self._workers)
 

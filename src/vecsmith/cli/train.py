@@ -16,7 +16,7 @@ from vecsmith.errors import SettingError
 from vecsmith.formats.loading import load
 from vecsmith.formats.saving import format_for
 from vecsmith.formats.spelling import spell_for
-from vecsmith.training.options import Device, RunOptions
+from vecsmith.training.options import RunOptions
 from vecsmith.training.settings import METHODS, Architecture, Context, Corruption, Loss, Method
 
 MethodName = Literal["skipgram", "cbow", "fasttext", "glove", "ppmi-svd", "nnlm", "senna", "elmo"]
@@ -95,7 +95,6 @@ def train(
     workers: Annotated[
         int | None, _run_option("Ray workers.", metavar="N", show_default="one a machine; local: 2")
     ] = None,
-    device: Annotated[Device, _run_option("cuda: an NVIDIA GPU, for skipgram and cbow.")] = "cpu",
     tokenizer: text.Splitting = None,
     keep_case: text.KeepCase = False,
     letters_only: text.LettersOnly = False,
@@ -157,7 +156,7 @@ def train(
                 spell_for(kind, words, corpus.tokenizer)
             return corpus
 
-        run = RunOptions(earlier, freeze, checkpoint, resume, ray, workers, device)
+        run = RunOptions(earlier, freeze, checkpoint, resume, ray, workers)
         model = api.train_on(read, settings, run, threads, progress)
         api.save(model, output, kind)
     step = model.history[-1]

@@ -1,1 +1,0 @@
-"""Skip-gram and CBOW on an NVIDIA GPU, through CuPy."""
