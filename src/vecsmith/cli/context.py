@@ -136,7 +136,7 @@ def distill(
     layer: Annotated[
         int | None,
         typer.Option(
-            metavar="N", help="From 0, the input.", show_default="BERT: a third of the way up"
+            metavar="N", help="From 0, the input.", show_default="BERT: two fifths of the way up"
         ),
     ] = None,
     seed: options.Seed = 1,

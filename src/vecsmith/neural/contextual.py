@@ -14,7 +14,7 @@ from vecsmith.categories.rows import Examples, Rows, read_labelled, read_unlabel
 from vecsmith.core.checks import require_whole
 from vecsmith.core.display import counted, some_of
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.matrix import Floats, divide_or_zero, frozen, unit
+from vecsmith.core.matrix import Floats, frozen, unit
 from vecsmith.core.progress import Listener, Progress, ignore
 from vecsmith.core.workers import Workers
 from vecsmith.corpus.preparing import prepare_corpus
@@ -23,7 +23,7 @@ from vecsmith.corpus.sources import raw_texts
 from vecsmith.errors import DataError, warn
 from vecsmith.files.reading import StrPath
 from vecsmith.formats.loading import load
-from vecsmith.neural.distilling import contexts_of
+from vecsmith.neural.distilling import contexts_of, evened
 from vecsmith.neural.encoders import ElmoEncoder, TransformerEncoder
 from vecsmith.neural.senses import Senses, group_uses
 from vecsmith.neural.uses import Use, find_use, sample_uses
@@ -134,8 +134,6 @@ class Contextual:
             )
         layer = self._encoder.static_layer if self._layer is None else self._layer
         means = self._means(contexts_of(corpus, listed, contexts, seed), len(listed), layer)
-        # A few dimensions are far larger than the rest in every word, and would drown them.
-        vectors = divide_or_zero(means - means.mean(axis=0), means.std(axis=0))
         step = {
             "step": "distill",
             "model": self._encoder.name,
@@ -144,7 +142,7 @@ class Contextual:
         }
         return Embeddings(
             vocab if words is None else listed,
-            frozen(vectors),
+            frozen(evened(means)),
             tokenizer=corpus.tokenizer,
             history=[step | {"tokens": corpus.tokens, "seed": seed}],
         )

@@ -1,11 +1,11 @@
-"""Short contexts of each word of a corpus, over which to average its vector."""
+"""Short contexts of each word of a corpus, and evening out the vectors averaged over those."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsmith.core.matrix import row_blocks
+from vecsmith.core.matrix import Floats, row_blocks
 from vecsmith.corpus.corpus import Corpus
 from vecsmith.files.scratch import release
 from vecsmith.neural.uses import Use
@@ -21,6 +21,14 @@ def contexts_of(corpus: Corpus, words: Sequence[str], most: int, seed: int) -> I
     for word, number in zip(words, ids, strict=True):
         own = places[slice(*np.searchsorted(owners, [number, number + 1]))][:most]
         yield [_use_at(corpus, int(place)) for place in own] or [Use(word, 0, len(word))]
+
+
+def evened(means: Floats) -> Floats:
+    """Centred, with the few directions shrunk that are large in every word and drown the rest."""
+    centred = means - means.mean(axis=0)
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    shrinking = (1 + variances.clip(0) / (variances.mean() or 1)) ** -0.25
+    return np.asarray(centred @ ((axes * shrinking) @ axes.T), np.float32)
 
 
 def _sampled_places(corpus: Corpus, ids: list[int], most: int, seed: int) -> NDArray[np.int64]:

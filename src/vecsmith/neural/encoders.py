@@ -77,7 +77,7 @@ class TransformerEncoder:
         self._pieces, self._model = _load(source)
         config, self.name = self._model.config, os.path.basename(os.path.abspath(source))
         self.dim, self.last_layer = int(config.hidden_size), int(config.num_hidden_layers)
-        self.usual_layer, self.static_layer = self.last_layer, max(1, self.last_layer // 3)
+        self.usual_layer, self.static_layer = self.last_layer, round(0.4 * self.last_layer)
         positions = getattr(config, "max_position_embeddings", _LONGEST_WINDOW + 2) - 2
         self.window = min(self._pieces.model_max_length, positions, _LONGEST_WINDOW)
 
