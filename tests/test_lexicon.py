@@ -121,6 +121,7 @@ def test_a_split_goes_by_spelling_alone():
         "cat,hypernym,animal\nhot,antonym,cold\ngreen tea,synonym,matcha\n",
         "Mine\n\nA;Relation;B\nanimal;Hyponym;cat\n;;\nhot;OPPOSITE;cold\ngreen tea;syn;matcha",
         "\ufeffcat\tanimal\tis a\r\nhot\tcold\tantonyms\r\ngreen tea\tmatcha\t同义词\r\n",
+        "word2,word1,relation\nanimal,cat,is-a\ncold,hot,antonym\nmatcha,green tea,ｓｙｎ\n",
         ',a,rel,b\n0,cat,IsA,animal\n1,hot,antonym,cold\n2,"green tea",synonym,matcha\n',
     ],
 )
@@ -172,6 +173,8 @@ def test_links_come_only_from_parts_of_speech_whose_offsets_match(write, wordnet
 def test_files_that_are_no_wordnets(write):
     with pytest.raises(vs.FormatError, match="use --relations"):
         vs.load_wordnet(write("hot,antonym,cold\n"))
+    with pytest.raises(vs.FormatError, match="line 2"):
+        vs.load_wordnet(write(TAB.replace("00000000-n", "0000000-n")))
     with pytest.raises(vs.FormatError, match="line 7"):
         vs.load_wordnet(write(TAB + "00000007-a\tcmn:lemma\n"))
     with pytest.raises(vs.FormatError, match="damaged"):

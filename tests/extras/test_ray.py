@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import socket
 import subprocess
 import sys
 from dataclasses import replace
@@ -134,3 +135,10 @@ def test_a_cluster_at_an_address(topics, write, tmp_path):
     assert refused.returncode == 1
     assert "Cannot connect to Ray" in refused.stderr
     assert "Traceback" not in refused.stderr
+
+
+def test_an_address_where_nothing_listens():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(vs.ResourceError, match="refused"):
+            vs.train("never read.txt", ray=f"127.0.0.1:{unused.getsockname()[1]}")

@@ -2,8 +2,10 @@
 
 import logging
 import os
+import re
 import secrets
 import signal
+import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,6 +16,9 @@ import ray
 from vecsmith.errors import ResourceError, SettingError
 
 LOCAL = "local"
+_HOST_AND_PORT = re.compile(r"([\w.-]+):(\d{1,5})")
+_SECONDS_TO_ANSWER = 15
+_TOKEN = secrets.token_hex(32)  # Ray reads it once in the life of a process
 
 
 @contextmanager
@@ -30,10 +35,13 @@ def connected(address: str, cpus: int) -> Iterator[None]:
         stack.callback(ray.shutdown)
         on_term = signal.getsignal(signal.SIGTERM)
         try:
+            if place := _HOST_AND_PORT.fullmatch(address):  # Ray itself would try for minutes
+                socket.create_connection((place[1], int(place[2])), _SECONDS_TO_ANSWER).close()
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
-        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        except (OSError, OverflowError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+            cause = str(error).strip().partition("\n")[0][:600].rstrip(".")
             raise ResourceError(
-                f"Cannot connect to Ray at {address}: {str(error).strip().splitlines()[0][:300]} "
+                f"Cannot connect to Ray at {address}: {cause}. "
                 "Give --ray local, or the HOST:PORT that `ray start --head` printed."
             ) from error
         if on_term is not None and threading.current_thread() is threading.main_thread():
@@ -63,6 +71,3 @@ def _kept_to_itself(cpus: int) -> Iterator[dict[str, object]]:
         # A count that is given is not detected; for TPUs that too would ask a metadata address.
         absent = dict.fromkeys(accelerators.get_all_accelerator_resource_names() - {"GPU"}, 0)
         yield {"num_cpus": cpus, "num_gpus": 0, "resources": absent, "include_dashboard": False}
-
-
-_TOKEN = secrets.token_hex(32)  # Ray reads it once in the life of a process

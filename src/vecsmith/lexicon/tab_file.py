@@ -18,7 +18,7 @@ def read_tab_file(path: StrPath, encoding: str | None = None) -> WordNet:
     for number, cells in read_rows(path, encoding, _is_entry):
         cells = list(filter(None, cells))
         if not _is_entry(cells):
-            if synsets:
+            if synsets or offset_id(cells[0]) or any(":lemma" in cell for cell in cells):
                 raise FormatError(
                     f"{path}, line {number}: expected a synset, a kind of entry and a word, such "
                     f"as 02121620-n, cmn:lemma, 猫; not {cells!r:.200}."

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from vecsmith.core.splitting import respell
 from vecsmith.errors import FormatError
 from vecsmith.files.reading import StrPath
 from vecsmith.files.rows import MOST_TITLE_ROWS, read_rows
@@ -26,10 +27,11 @@ _NAMES = {
 }
 _USUAL = "synonym, similar, antonym, hypernym (or is-a), hyponym, part-of, has-part and form-of"
 _HEADINGS = re.compile(r"(?i)rel(ation(ship)?)?s?([ _]?type)?|type|label|predicate|关系|關係")
+_SECOND = re.compile(r"(?i).*2|(other|related|second|target|tail|object|to)([ _]?word)?")
 
 
 def read_relations(path: StrPath, encoding: str | None = None) -> Lexicon:
-    """The relation may stand in any one column; the two words keep their order."""
+    """The relation may stand in any column. The words keep their order, unless headed otherwise."""
     rows = read_rows(path, encoding, lambda cells: bool(_relation_columns(cells)))
     votes = [column for _, cells in rows[:1000] for column in _relation_columns(cells)]
     if not votes:
@@ -51,6 +53,8 @@ def read_relations(path: StrPath, encoding: str | None = None) -> Lexicon:
             pairs.setdefault(meaning[0], []).append(pair)
         elif _HEADINGS.fullmatch(name):
             headed = _text_columns(cells)
+            if _SECOND.fullmatch(first) and not _SECOND.fullmatch(second):
+                words.reverse()
         elif meaning or pairs or headed or place >= MOST_TITLE_ROWS or (name and is_whole):
             cause = f"{name[:60]!r} is no relation; use {_USUAL}"
             if meaning or not name:
@@ -71,7 +75,7 @@ def _word_columns(cells: list[str], relation: int) -> list[int]:
 
 
 def _meaning(cell: str) -> tuple[str, bool] | None:
-    key = re.sub(r"[\W_]", "", cell.lower())
+    key = re.sub(r"[\W_]", "", respell(cell).lower())
     return _NAMES.get(key) or _NAMES.get(key.removesuffix("s").removesuffix("y"))
 
 
