@@ -1,21 +1,22 @@
 """A real Ray, on loopback."""
 
-import ipaddress
 import os
 import socket
 import subprocess
 import sys
 from dataclasses import replace
+from ipaddress import ip_address
 
 import numpy as np
 import psutil
 import pytest
+import ray
 from stopping import interrupting, once_at
 
 import vecsmith as vs
+from vecsmith.cluster.connection import connected
 from vecsmith.training import blocks
 
-ray = pytest.importorskip("ray")
 METHODS = [
     vs.SkipGram(dim=20, epochs=5, sample=0, loss="nce"),
     vs.CBOW(dim=20, epochs=5, sample=0, loss="hs"),
@@ -37,15 +38,15 @@ def workers():
     return [child for child in family if child.name().startswith("ray::Worker")]
 
 
+@pytest.fixture(scope="class")
+def cluster():
+    with connected("local", 3), pytest.MonkeyPatch.context() as patch:
+        patch.setattr(blocks, "_GROUP_WORDS", 14)
+        yield
+
+
+@pytest.mark.usefixtures("cluster")
 class TestOneCluster:
-    @pytest.fixture(scope="class", autouse=True)
-    def cluster(self):
-        from vecsmith.cluster.connection import connected
-
-        with connected("local", 3), pytest.MonkeyPatch.context() as patch:
-            patch.setattr(blocks, "_GROUP_WORDS", 14)
-            yield
-
     @pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
     def test_workers_learn_as_well_as_one_process(self, method, topics):
         model = vs.train(topics.corpus, method, **ON_RAY | {"workers": 3})
@@ -100,18 +101,19 @@ class TestOneCluster:
 
 def test_a_local_cluster_keeps_to_loopback_and_ends_with_the_run(topics):
     addresses, commands = [], []
+    earlier = [[c.laddr, c.raddr] for c in psutil.Process().net_connections()]  # of other tests
 
     def look():
         for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
             commands.append(" ".join(process.cmdline()))
-            for connection in process.net_connections():
-                addresses.extend(end.ip for end in (connection.laddr, connection.raddr) if end)
+            for _, _, _, *ends, _ in process.net_connections():
+                addresses.extend(end.ip for end in ends if end and ends not in earlier)
 
     before = dict(os.environ)
     model = vs.train(topics.corpus, METHODS[0], ray="local", progress=once_at(0.9, look))
     assert topics.neighbour_purity(model) > 0.95
     assert len(addresses) > 5
-    assert all(ipaddress.ip_address(ip.removeprefix("::ffff:")).is_loopback for ip in addresses)
+    assert not [ip for ip in addresses if not ip_address(ip.removeprefix("::ffff:")).is_loopback]
     assert not any("dashboard.py" in command for command in commands)
     assert not ray.is_initialized()
     assert os.environ.keys() == before.keys()
