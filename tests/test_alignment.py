@@ -191,6 +191,14 @@ def test_a_zero_vector_stays_zero(small, wordnet_folder):
     assert aligned.norms.round(3).tolist() == [1, 0, 1, 1, 1, 1, 1, 1]
 
 
+def test_a_wordnet_that_nobody_named_must_be_of_the_models_language(wordnet_folder, monkeypatch):
+    monkeypatch.setattr("vecsmith.lexicon.finding.usual_folders", lambda: [wordnet_folder])
+    model = vs.Embeddings(["car", "vehicle", *MODEL.words[2:]], MODEL.vectors)
+    with pytest.raises(vs.DataError, match="only 2 of"):
+        align(model, None)
+    assert align(model, wordnet_folder).history[-1]["words_covered"] == 2
+
+
 def test_no_shared_word_suggests_the_cause(wordnet_folder):
     with pytest.raises(vs.DataError, match="language"):
         align(vs.Embeddings("茶杯", np.eye(2)), wordnet_folder)

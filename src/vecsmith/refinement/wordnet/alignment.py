@@ -30,6 +30,7 @@ from vecsmith.refinement.wordnet.constraints import (
 from vecsmith.refinement.wordnet.retrofit import retrofit
 from vecsmith.refinement.wordnet.specialiser import Examples, Resting, fit_specialiser
 
+_FEW_WORDS = 1000  # a model of any language has some English ones
 _OPPOSED = ("antonym", "contrast")
 USED_RELATIONS: dict[AlignmentMethod, tuple[str, ...]] = {
     "default": ("synonym", "similar", "hypernym", "part", "derivation", *_OPPOSED),
@@ -55,16 +56,11 @@ def align(
     lexicon, excluded = _lexicon_for(model, settings)
     usable = np.flatnonzero(~excluded & (model.norms > 0))
     found, used = constraints_for(model, lexicon, usable), USED_RELATIONS[settings.method]
-    covered = np.unique(np.concatenate([side for name in used for side in found[name][:2]])).astype(
-        np.intp
-    )
+    ends = np.concatenate([side for name in used for side in found[name][:2]])
+    covered = np.unique(ends).astype(np.intp)
     if not len(covered):
         raise nothing_shared(model, lexicon, used)
-    if settings.method == "lear" and not len(found["ancestor"].first):
-        raise DataError(
-            f"lear needs hypernyms, and {lexicon.name} has none between words of this model. "
-            "A tab file gets them from --links."
-        )
+    _require_fitting(model, lexicon, settings, len(covered), found)
     places = np.full(len(model), -1, np.int32)
     places[covered] = np.arange(len(covered))
     links = {name: found[name].renumbered(places) if name in used else NO_LINKS for name in found}
@@ -90,6 +86,26 @@ def align(
         "words_excluded": int(excluded.sum()),
     }
     return refined(model, vectors, settings, measured | counts, subwords=subwords)
+
+
+def _require_fitting(
+    model: Embeddings,
+    lexicon: Lexicon,
+    settings: WordNetAlignment,
+    covered: int,
+    found: Constraints,
+) -> None:
+    is_unnamed = settings.wordnet is None and settings.relations is None
+    if is_unnamed and covered < min(len(model) // 100, _FEW_WORDS):
+        raise DataError(
+            f"{lexicon.name} covers only {covered:,} of this model's {len(model):,} words, so it "
+            "seems to be of another language. Name the wordnet to use with --wordnet."
+        )
+    if settings.method == "lear" and not len(found["ancestor"].first):
+        raise DataError(
+            f"lear needs hypernyms, and {lexicon.name} has none between words of this model. "
+            "A tab file gets them from --links."
+        )
 
 
 def _lexicon_for(
