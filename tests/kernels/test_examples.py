@@ -13,7 +13,7 @@ from vecsmith.corpus.corpus import ALWAYS
 from vecsmith.corpus.spans import take_span
 from vecsmith.training.chunks import plan_chunks
 from vecsmith.training.lessons import SHARED_CONTEXT, Lessons, keeping_chances
-from vecsmith.training.objectives import HuffmanTree, NoiseContrast
+from vecsmith.training.objectives import REUSE_GAP, HuffmanTree, NoiseContrast
 
 
 def pairs_of(corpus, method, chunk_size):
@@ -59,14 +59,23 @@ def test_subsampling_keeps_each_word_at_its_chance_and_drops_rare_words():
 @pytest.mark.parametrize("nce", [False, True])
 def test_noise_follows_the_counts_to_the_power(nce):
     counts = np.array([5000, 900, 900, 40, 7, 1])
-    objective = NoiseContrast(counts, counts / counts.sum(), 7, 0.75, nce, 1)
-    targets = objective.targets(np.zeros(30_000, np.int32), seed=3)
+    objective = NoiseContrast(counts, counts / counts.sum(), 7, 0.75, nce)
+    targets = objective.targets(np.zeros(200_000, np.int32), seed=3)
     rows, signs = targets.rows.reshape(-1, 12), targets.signs.reshape(-1, 12)
     shares = np.bincount(rows[:, 1:8].ravel()) / rows[:, 1:8].size
     assert shares == pytest.approx(counts**0.75 / (counts**0.75).sum(), abs=0.003)
     assert (signs[:, 0] == 1).all()
     assert not signs[:, 8:].any()
     assert (signs[:, 1:8] == np.where((rows[:, 1:8] == 0) & (not nce), 0, -1)).all()
+
+
+def test_a_noise_word_serves_each_place_once_and_never_in_neighbouring_windows():
+    counts = np.ones(10**6, np.int64)
+    objective = NoiseContrast(counts, counts / counts.sum(), 5, 0.75, False)
+    noise = objective.targets(np.zeros(300, np.int32), seed=3).rows[:, 1:]
+    examples, places = np.nonzero(noise == noise[100, 0])
+    assert sorted(places) == [0, 1, 2, 3, 4]
+    assert set(np.diff(examples)) == {REUSE_GAP}
 
 
 @given(st.lists(st.integers(1, 10**6), min_size=2, max_size=80))

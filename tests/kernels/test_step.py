@@ -5,8 +5,9 @@ import pytest
 
 import vecsmith as vs
 from vecsmith.kernels import cbow
-from vecsmith.kernels.lesson import SAFE_PULL
+from vecsmith.kernels.lesson import FIRST_MEASURED, MEASURED_EVERY
 from vecsmith.kernels.rows import Rows, hand_back
+from vecsmith.kernels.scores import SAFE_PULL
 from vecsmith.kernels.subwords import TILE
 from vecsmith.training.chunks import plan_chunks
 from vecsmith.training.learner import Learner
@@ -40,18 +41,23 @@ def rate_of(lesson, example):
     return lesson.first_rate - fall * example
 
 
+def is_measured(lesson, example):
+    centre = lesson.examples[example, 0]
+    return centre < FIRST_MEASURED or centre % MEASURED_EVERY == 0
+
+
 def slopes(x, outputs, biases, rows, signs, rate):
     margins = signs * (x @ outputs[rows].T + (0 if biases is None else biases[rows]))
     g = rate * signs * sigmoid(-margins)
     g *= SAFE_PULL / np.maximum(np.abs(g.sum(axis=0)), SAFE_PULL)
-    if biases is not None:
-        np.add.at(biases, rows, g.sum(axis=0))
     return g, -(np.log(sigmoid(margins)) * (signs != 0)).sum()
 
 
-def exchange(x, g, outputs, rows):
+def exchange(x, g, outputs, biases, rows):
     """Move the targets one after the other, and return the moves of the inputs."""
     moves = np.zeros_like(x)
+    if biases is not None:
+        np.add.at(biases, rows, g.sum(axis=0))
     for place, row in enumerate(rows):
         moves += np.outer(g[:, place], outputs[row])
         outputs[row] += g[:, place] @ x
@@ -66,30 +72,28 @@ def plain_skipgram(inputs, outputs, biases, lesson):
             g, loss = slopes(
                 inputs[context], outputs, biases, rows, signs, rate_of(lesson, example)
             )
-            total += loss
+            total += loss * is_measured(lesson, example)
             for i in range(0, len(context), 2):
                 pair = context[i : i + 2]
-                np.add.at(inputs, pair, exchange(inputs[pair], g[i : i + 2], outputs, rows))
+                moves = exchange(inputs[pair], g[i : i + 2], outputs, biases, rows)
+                np.add.at(inputs, pair, moves)
     return total
 
 
 def plain_cbow(inputs, outputs, biases, lesson):
-    """A batch reads the inputs as they were, and each example is scored one turn early."""
+    """All of a batch is scored before any of it moves."""
     total = 0
     for first in range(0, len(lesson.examples), cbow.BATCH):
-        before, waiting = inputs.copy(), []
-        for example in [*range(first, min(first + cbow.BATCH, len(lesson.examples))), None]:
-            scored = []
-            if example is not None:
-                context = context_of(lesson, example)
-                mean = before[context].mean(axis=0, keepdims=True)
-                for rows, signs in groups_of(lesson, example):
-                    g, loss = slopes(mean, outputs, biases, rows, signs, rate_of(lesson, first))
-                    total += loss
-                    scored.append((context, mean, g, rows))
-            for context, mean, g, rows in waiting:
-                np.add.at(inputs, context, exchange(mean, g, outputs, rows))
-            waiting = scored
+        scored = []
+        for example in range(first, min(first + cbow.BATCH, len(lesson.examples))):
+            context = context_of(lesson, example)
+            mean = inputs[context].mean(axis=0, keepdims=True)
+            for rows, signs in groups_of(lesson, example):
+                g, loss = slopes(mean, outputs, biases, rows, signs, rate_of(lesson, first))
+                total += loss * is_measured(lesson, example)
+                scored.append((context, mean, g, rows))
+        for context, mean, g, rows in scored:
+            np.add.at(inputs, context, exchange(mean, g, outputs, biases, rows))
     return total
 
 
@@ -116,18 +120,18 @@ def test_kernel_matches_plain_version(kind, plain, settings):
     for matrix in (inputs, outputs):
         matrix[:, :dim] = rng.normal(size=(len(matrix), dim)) / dim**0.25
     expected = [matrix[:, :dim].astype(float) for matrix in (inputs, outputs)]
-    biases = outputs[:, dim].astype(float) if method.loss == "nce" else None
+    biases = outputs[:, matrices.width].astype(float) if method.loss == "nce" else None
     chunk = next(plan_chunks(corpus.tokens, corpus.tokens, 2, 0.04, 1))
     before = expected[0].copy()
 
     loss = plain(*expected, biases, lessons.lesson(corpus, chunk))
-    assert learner.learn(lessons.lesson(corpus, chunk), 0) == pytest.approx(loss, rel=1e-4)
+    assert learner.learn(lessons.lesson(corpus, chunk), chunk).loss == pytest.approx(loss, rel=1e-4)
     assert np.abs(expected[0] - before).max() > 0.05
     np.testing.assert_allclose(inputs[:, :dim], expected[0], atol=3e-4)
     np.testing.assert_allclose(outputs[:, :dim], expected[1], atol=3e-4)
     assert not inputs[:, dim:].any()
     if biases is not None:
-        np.testing.assert_allclose(outputs[:, dim], biases, atol=3e-4)
+        np.testing.assert_allclose(outputs[:, matrices.width], biases, atol=3e-4)
 
 
 def test_hand_back_adds_independent_moves_and_not_repeated_ones():
@@ -183,6 +187,6 @@ def test_subwords_match_a_plain_version(architecture, plain):
         first = stop
     leave(len(means))
 
-    assert learner.learn(lessons.lesson(corpus, chunk), 0) == pytest.approx(loss, rel=1e-4)
+    assert learner.learn(lessons.lesson(corpus, chunk), chunk).loss == pytest.approx(loss, rel=1e-4)
     np.testing.assert_allclose(matrices.inputs[:, :12], inputs, atol=1e-3)
     np.testing.assert_allclose(matrices.outputs[:, :12], outputs, atol=1e-3)

@@ -18,7 +18,7 @@ from vecsmith.core.workers import Workers
 from vecsmith.files.scratch import ScratchArray, release
 from vecsmith.kernels.glove import PAIR
 from vecsmith.training.blocks import Blocks, Round, Weights, learn_round
-from vecsmith.training.lessons import Tally
+from vecsmith.training.ledger import Tally
 from vecsmith.training.weights import aligned_zeros, require_room
 
 

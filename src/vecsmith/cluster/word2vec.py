@@ -24,7 +24,8 @@ from vecsmith.kernels.merging import apply_moves, mark, take_moves
 from vecsmith.training.chunks import Chunk
 from vecsmith.training.engines import Job
 from vecsmith.training.learner import Anchors, Learner, Matrices
-from vecsmith.training.lessons import Lessons, Tally
+from vecsmith.training.ledger import Tally
+from vecsmith.training.lessons import Lessons
 from vecsmith.training.weights import aligned_zeros, require_room
 
 _FEWEST_ROUNDS = 30
@@ -75,7 +76,7 @@ class Worker:
             lesson = self._lessons.lesson(self._text, here)
             mark(words, lesson.words)
             mark(outputs, lesson.rows.ravel())
-            return self._lessons.tally(chunk, lesson, self._learner.learn(lesson, chunk.epoch))
+            return self._learner.learn(lesson, chunk)
 
         tallies, inputs = list(self._workers.map(learn_chunk, chunks)), np.zeros_like(words)
         inputs[self._lessons.input_rows(np.flatnonzero(words))] = True

@@ -1,8 +1,7 @@
 """CBOW: the mean of a window meets the targets, and each of its words takes the mean's move.
 
-Examples go in small batches of neighbours. A batch reads its words once, into running sums, so
-a window's sum is a difference of two rows. It notes each move at the two ends of its window, and
-a last running sum hands the moves to the words. No loop depends on the size of a window.
+A few neighbouring examples go together, so that none waits for its sigmoid: all are scored, and
+then all move.
 """
 
 from typing import Any, NamedTuple
@@ -14,132 +13,102 @@ from vecsmith.kernels.compiling import inlined, kernel
 from vecsmith.kernels.lesson import (
     Lesson,
     Weights,
-    input_at,
-    prefetch_input,
-    prefetch_targets,
+    biases_of,
+    coming_input,
+    coming_targets,
+    is_measured,
+    list_context,
+    move_biases,
     rate_at,
-    scores_to_slopes,
+    signs_of,
     targets_of,
 )
 from vecsmith.kernels.rows import address_of, clear_row
-from vecsmith.kernels.simd import VECTOR_BYTES, keep_loop_rolled, load, splat, store
+from vecsmith.kernels.scores import Scores, find_slopes, loss_at, note_score, octet_at
+from vecsmith.kernels.simd import (
+    BLOCK_OCTETS,
+    VECTOR_BYTES,
+    fma,
+    keep_loop_rolled,
+    load,
+    splat,
+    store,
+)
 from vecsmith.kernels.step import move_one, score_one
 from vecsmith.kernels.windows import CENTRE, LEFT, RIGHT
 
-BATCH = 16
-_GROUPS_AHEAD = 2
+BATCH = BLOCK_OCTETS
+SPARE_PLACES = 3  # after a window's rows, so that they can be taken four at a time
+ZEROS, MOVE, DISCARDED = range(3)
+_WORDS_AHEAD, _GROUPS_AHEAD = 16, 2 * BATCH
 
 
 class Scratch(NamedTuple):
-    """One thread's working rows, all zero at first."""
+    """Room for one batch."""
 
-    sums: NDArray[np.float32]  # row i: the batch's first i words; longer than any window
-    edges: NDArray[np.float32]  # row i: the move of word i less that of the word before; as long
-    means: NDArray[np.float32]  # two rows
-    move: NDArray[np.float32]  # one row
-    octets: NDArray[np.float32]  # one for each group of a batch
-
-
-@inlined
-def _next_batch(examples: Any, first: int, scratch: Scratch) -> tuple[int, int, int]:
-    """Where the batch from example `first` stops, and the span of words that it touches."""
-    stop, left, right = first + 1, examples[first, LEFT], examples[first, RIGHT]
-    while stop < min(first + BATCH, len(examples)):
-        wider_left, wider_right = min(left, examples[stop, LEFT]), max(right, examples[stop, RIGHT])
-        if wider_right - wider_left >= len(scratch.sums):
-            break
-        stop, left, right = stop + 1, wider_left, wider_right
-    return stop, left, right
+    contexts: NDArray[np.intp]  # the rows of each window's words
+    means: NDArray[np.float32]
+    rows: NDArray[np.float32]  # ZEROS, MOVE and DISCARDED
+    scores: Scores
 
 
 @inlined
-def _extend_sum(sums: Any, i: int, word: int, width: int) -> None:
-    before, after = address_of(sums, i), address_of(sums, i + 1)
-    for at in range(0, width, VECTOR_BYTES):
-        keep_loop_rolled()
-        store(after, at, load(before, at) + load(word, at))
+def _take_mean(context: Any, count: int, zeros: int, mean: int, width: int) -> None:
+    context[count] = context[count + 1] = context[count + 2] = zeros
+    so_far, share = zeros, splat(1 / count)
+    for i in range(0, count, 4):
+        a, b, c, d = context[i], context[i + 1], context[i + 2], context[i + 3]
+        for at in range(0, width, VECTOR_BYTES):
+            keep_loop_rolled()
+            four = (load(a, at) + load(b, at)) + (load(c, at) + load(d, at))
+            store(mean, at, fma(four, share, load(so_far, at)))
+        so_far = mean
 
 
 @inlined
-def _window_rows(table: Any, window: Any, start: int) -> tuple[int, int, int, int]:
-    """The rows of `table` where a window starts, breaks for its centre, goes on, and ends."""
-    left, right = address_of(table, window[LEFT] - start), address_of(table, window[RIGHT] - start)
-    centre = window[CENTRE] - start
-    return left, address_of(table, centre), address_of(table, centre + 1), right
-
-
-@inlined
-def _take_mean(sums: Any, window: Any, start: int, mean: int, width: int) -> None:
-    left, gap, resume, right = _window_rows(sums, window, start)
-    scale = splat(1 / (window[RIGHT] - window[LEFT] - 1))
-    for at in range(0, width, VECTOR_BYTES):
-        keep_loop_rolled()
-        both_sides = (load(gap, at) - load(left, at)) + (load(right, at) - load(resume, at))
-        store(mean, at, both_sides * scale)
-
-
-@inlined
-def _note_move(edges: Any, window: Any, start: int, move: int, width: int) -> None:
-    """Note the move for every word of the window but its centre, and clear it."""
-    left, gap, resume, right = _window_rows(edges, window, start)
-    for at in range(0, width, VECTOR_BYTES):
-        keep_loop_rolled()
-        step = load(move, at)
-        store(move, at, splat(0.0))
-        store(left, at, load(left, at) + step)
-        store(gap, at, load(gap, at) - step)
-        store(resume, at, load(resume, at) + step)
-        store(right, at, load(right, at) - step)
-
-
-@inlined
-def _hand_out(edges: Any, i: int, word: int, width: int) -> None:
-    """Give word i its move, carry that on to the next row, and clear its own."""
-    here, following = address_of(edges, i), address_of(edges, i + 1)
-    for at in range(0, width, VECTOR_BYTES):
-        keep_loop_rolled()
-        step = load(here, at)
-        store(here, at, splat(0.0))
-        store(following, at, load(following, at) + step)
-        store(word, at, load(word, at) + step)
+def _hand_out(move: int, context: Any, count: int, discarded: int, width: int) -> None:
+    context[count] = discarded
+    for i in range(0, count, 2):
+        a, b = context[i], context[i + 1]
+        for at in range(0, width, VECTOR_BYTES):
+            keep_loop_rolled()
+            step = load(move, at)
+            store(a, at, load(a, at) + step)
+            store(b, at, load(b, at) + step)
 
 
 @kernel
-def train_cbow(weights: Weights, lesson: Lesson, scratch: Scratch) -> float:
-    """Learn a lesson whose windows are uncut, and return its summed loss."""
-    width, examples, bounds = weights.width, lesson.examples, lesson.group_bounds
-    octets, move = scratch.octets, address_of(scratch.move, 0)
-    loss, first = 0.0, 0
-    while first < len(examples):
-        stop, left, right = _next_batch(examples, first, scratch)
-        base, rate = bounds[first], rate_at(lesson, first)
-        for position in range(left, right):
-            _extend_sum(scratch.sums, position - left, input_at(weights, lesson, position), width)
+def train_cbow(weights: Weights, lesson: Lesson, scratch: Scratch) -> tuple[float, int]:
+    """As `train_skipgram`, for a lesson whose windows are uncut."""
+    (contexts, means, rows, scores), width = scratch, weights.width
+    examples, bounds, move = lesson.examples, lesson.group_bounds, address_of(rows, MOVE)
+    loss, predictions = 0.0, 0
+    for first in range(0, len(examples), BATCH):
+        stop, base, rate = min(first + BATCH, len(examples)), bounds[first], rate_at(lesson, first)
+        for example in range(first, stop):
+            context, mean = contexts[example - first], address_of(means, example - first)
+            count = list_context(weights, lesson, example, context)
+            _take_mean(context, count, address_of(rows, ZEROS), mean, width)
+            word = coming_input(weights, lesson, example, _WORDS_AHEAD)
+            measured = is_measured(examples[example, CENTRE])
+            predictions += measured
+            for group in range(bounds[example], bounds[example + 1]):
+                targets, signs = targets_of(weights, lesson, group), signs_of(lesson, group)
+                octet = score_one(mean, targets, word, width) + biases_of(weights, targets)
+                note_score(scores, group - base, octet, signs, rate)
+                if measured:
+                    loss += loss_at(scores, group - base, signs)
 
-        # Each example is scored one turn before it moves, so that neither waits for a result.
-        for example in range(first, stop + 1):
-            if example < stop:
-                mean = address_of(scratch.means, example % 2)
-                prefetch_input(weights, lesson, example, right - left)
-                _take_mean(scratch.sums, examples[example], left, mean, width)
-                for group in range(bounds[example], bounds[example + 1]):
-                    prefetch_targets(weights, lesson, group + _GROUPS_AHEAD, 0)
-                    scores = score_one(mean, targets_of(weights, lesson, group), width)
-                    store(address_of(octets, group - base), 0, scores)
-                    prefetch_targets(weights, lesson, group + _GROUPS_AHEAD, 1)
-                    loss += scores_to_slopes(
-                        weights, lesson, group, rate, octets[group - base :][:1]
-                    )
-            if example > first:
-                mean = address_of(scratch.means, (example - 1) % 2)
-                for group in range(bounds[example - 1], bounds[example]):
-                    targets = targets_of(weights, lesson, group)
-                    move_one(mean, move, targets, octets[group - base], width)
-                    prefetch_targets(weights, lesson, group + 1 + _GROUPS_AHEAD, 2)
-                _note_move(scratch.edges, examples[example - 1], left, move, width)
+        find_slopes(scores, bounds[stop] - base)
 
-        for position in range(left, right):
-            _hand_out(scratch.edges, position - left, input_at(weights, lesson, position), width)
-        clear_row(address_of(scratch.edges, right - left), width)
-        first = stop
-    return loss
+        for example in range(first, stop):
+            context, mean = contexts[example - first], address_of(means, example - first)
+            clear_row(move, width)
+            for group in range(bounds[example], bounds[example + 1]):
+                coming = coming_targets(weights, lesson, group + _GROUPS_AHEAD, 0)
+                targets, g = targets_of(weights, lesson, group), scores.values[group - base]
+                move_one(mean, move, targets, g, coming, width)
+                move_biases(weights, lesson, group, octet_at(scores, group - base))
+            count = examples[example, RIGHT] - examples[example, LEFT] - 1
+            _hand_out(move, context, count, address_of(rows, DISCARDED), width)
+    return loss, predictions

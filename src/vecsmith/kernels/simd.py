@@ -2,7 +2,7 @@
 
 A `Vector` is LLVM's `<n x float>`, which LLVM lowers to what the host has. Rows are walked in
 vectors of `LANES` floats; the scores of one row against a group of targets fill an "octet" of
-eight. Memory is named by plain integer addresses and byte offsets.
+eight, and a "block" is four octets. Memory is named by plain integer addresses and byte offsets.
 """
 
 import operator
@@ -17,6 +17,7 @@ from numba.extending import intrinsic, models, overload, register_model
 from vecsmith.kernels.host import LANES
 
 VECTOR_BYTES = 4 * LANES
+BLOCK_OCTETS = 4
 _INT32 = ir.IntType(32)
 
 
@@ -32,7 +33,7 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(ir.FloatType(), vector.lanes))
 
 
-_WIDE, _OCTET = Vector(LANES), Vector(8)
+_WIDE, _OCTET, _BLOCK = Vector(LANES), Vector(8), Vector(8 * BLOCK_OCTETS)
 
 
 def _emitting(signature: Any, emit: Callable[..., Any]) -> Any:
@@ -71,15 +72,22 @@ def _loader(vector: Vector) -> Any:
     return intrinsic(lambda typing, address, offset: _emitting(signature, emit))
 
 
-def _splatter(vector: Vector) -> Any:
-    def emit(builder: Any, value: Any) -> Any:
-        return _splat(builder, value, vector.lanes)
-
-    return intrinsic(lambda typing, value: _emitting(vector(types.float32), emit))
+load, load_octet, load_block = _loader(_WIDE), _loader(_OCTET), _loader(_BLOCK)
 
 
-load, load_octet = _loader(_WIDE), _loader(_OCTET)
-splat, splat_octet = _splatter(_WIDE), _splatter(_OCTET)
+def _splatting(vector: Vector) -> Callable[..., Any]:
+    return lambda builder, *values: _splat(builder, values[-1], vector.lanes)
+
+
+@intrinsic
+def splat(typing: Any, value: Any) -> Any:
+    return _emitting(_WIDE(types.float32), _splatting(_WIDE))
+
+
+@intrinsic
+def like(typing: Any, vector: Any, value: Any) -> Any:
+    """`value` in as many lanes as `vector` has."""
+    return _emitting(vector(vector, types.float32), _splatting(vector))
 
 
 @intrinsic
@@ -140,19 +148,18 @@ def low_bits_as_exponent(typing: Any, a: Any) -> Any:
 def lane_sums(typing: Any, vectors: Any) -> Any:
     """The octet whose lane i is the sum of vectors[i]; lanes past the tuple's end repeat others."""
 
-    def add_halves(builder: Any, left: Any, right: Any, lower: list[int], step: int) -> Any:
-        upper = [lane + step for lane in lower]
-        return builder.fadd(*(_shuffle(builder, left, right, half) for half in (lower, upper)))
+    def add(builder: Any, left: Any, right: Any, these: list[int], those: list[int]) -> Any:
+        return builder.fadd(*(_shuffle(builder, left, right, lanes) for lanes in (these, those)))
 
     def emit(builder: Any, values: Any) -> Any:
         level = cgutils.unpack_tuple(builder, values)
         if LANES == 16:
-            level = [add_halves(builder, value, value, list(range(8)), 8) for value in level]
-        neighbours = [0, 2, 8, 10, 4, 6, 12, 14]  # stays within 128-bit halves, which is cheap
-        for lower, step in ((neighbours, 1), (neighbours, 1), ([0, 1, 2, 3, 8, 9, 10, 11], 4)):
+            level = [add(builder, wide, wide, [*range(8)], [*range(8, 16)]) for wide in level]
+        for bit in (1, 2, 4):  # a blend and one shuffle each, which beats a horizontal add
+            blend = [lane + 8 * bool(lane & bit) for lane in range(8)]
             level += level[-1:] * (len(level) % 2)
             pairs = zip(level[::2], level[1::2], strict=True)
-            level = [add_halves(builder, left, right, lower, step) for left, right in pairs]
+            level = [add(builder, *pair, blend, [lane ^ bit for lane in blend]) for pair in pairs]
         return level[0]
 
     return _emitting(_OCTET(vectors), emit)

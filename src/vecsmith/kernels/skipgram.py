@@ -9,17 +9,19 @@ from vecsmith.kernels.compiling import kernel
 from vecsmith.kernels.lesson import (
     Lesson,
     Weights,
-    input_at,
-    prefetch_input,
-    prefetch_targets,
+    biases_of,
+    coming_input,
+    coming_targets,
+    is_measured,
+    list_context,
+    move_biases,
     rate_at,
-    scores_to_slopes,
+    signs_of,
     targets_of,
 )
-from vecsmith.kernels.rows import address_of
-from vecsmith.kernels.simd import keep_loop_rolled, store
-from vecsmith.kernels.step import move_one, move_two, score_one, score_two
-from vecsmith.kernels.windows import CENTRE, LEFT, RIGHT
+from vecsmith.kernels.scores import SAFE_PULL, Scores, find_slopes, limit_pull, loss_at, note_score
+from vecsmith.kernels.step import GROUP, move_one, move_two, score_one, score_two
+from vecsmith.kernels.windows import CENTRE
 
 _WORDS_AHEAD = 12  # input rows are fetched this many words before they become the centre
 
@@ -28,38 +30,42 @@ class Scratch(NamedTuple):
     """Room for one window."""
 
     context: NDArray[np.intp]  # the rows of its words
-    octets: NDArray[np.float32]  # their scores, and then the g that those give
+    scores: Scores
 
 
 @kernel
-def train_skipgram(weights: Weights, lesson: Lesson, scratch: Scratch) -> float:
-    """Learn a lesson and return its summed loss."""
-    context, octets, width, loss = scratch.context, scratch.octets, weights.width, 0.0
+def train_skipgram(weights: Weights, lesson: Lesson, scratch: Scratch) -> tuple[float, int]:
+    """Learn a lesson. Returns the summed loss of the measured predictions, and their number."""
+    (context, scores), width = scratch, weights.width
+    g, loss, predictions = scores.values, 0.0, 0
     for example in range(len(lesson.examples)):
-        prefetch_input(weights, lesson, example, _WORDS_AHEAD)
-        window, count = lesson.examples[example], 0
-        for position in range(window[LEFT], window[RIGHT]):
-            keep_loop_rolled()
-            context[count] = input_at(weights, lesson, position)
-            count += position != window[CENTRE]
+        count = list_context(weights, lesson, example, context)
         last, rate = count - 1, rate_at(lesson, example)
+        measured = count * is_measured(lesson.examples[example, CENTRE])
+        predictions += measured
+        word = coming_input(weights, lesson, example, _WORDS_AHEAD)
 
         for group in range(lesson.group_bounds[example], lesson.group_bounds[example + 1]):
-            targets = targets_of(weights, lesson, group)
-            prefetch_targets(weights, lesson, group + 1, 0)
+            targets, signs = targets_of(weights, lesson, group), signs_of(lesson, group)
+            biases = biases_of(weights, targets)
             for i in range(0, last, 2):
-                first, second = score_two(context[i], context[i + 1], targets, width)
-                store(address_of(octets, i), 0, first)
-                store(address_of(octets, i + 1), 0, second)
+                first, second = score_two(context[i], context[i + 1], targets, word, width)
+                note_score(scores, i, first + biases, signs, rate)
+                note_score(scores, i + 1, second + biases, signs, rate)
             if count % 2:
-                store(address_of(octets, last), 0, score_one(context[last], targets, width))
+                first = score_one(context[last], targets, word, width)
+                note_score(scores, last, first + biases, signs, rate)
 
-            prefetch_targets(weights, lesson, group + 1, 1)
-            loss += scores_to_slopes(weights, lesson, group, rate, octets[:count])
+            for i in range(measured):
+                loss += loss_at(scores, i, signs)
+            find_slopes(scores, count)
+            if weights.biased or count * rate > SAFE_PULL:
+                move_biases(weights, lesson, group, limit_pull(scores, count, rate))
 
-            prefetch_targets(weights, lesson, group + 1, 2)
             for i in range(0, last, 2):
-                move_two(context[i], context[i + 1], targets, (octets[i], octets[i + 1]), width)
+                coming = coming_targets(weights, lesson, group + 1, min(i, GROUP - 2))
+                move_two(context[i], context[i + 1], targets, (g[i], g[i + 1]), coming, width)
             if count % 2:
-                move_one(context[last], context[last], targets, octets[last], width)
-    return loss
+                coming = coming_targets(weights, lesson, group + 1, min(last, GROUP - 2))
+                move_one(context[last], context[last], targets, g[last], coming, width)
+    return loss, predictions

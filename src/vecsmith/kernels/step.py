@@ -4,6 +4,8 @@ Input x and target t with sign s (+1 for "yes", -1 for "no", 0 for an unused pla
 -log sigmoid(s * (x.t + bias)). With g = rate * s * sigmoid(-s * (x.t + bias)), the step is
 x += g * t and t += g * x. All scores come first; then the inputs move two at a time, so that
 twelve sums or twelve g stay in the sixteen registers of AVX2.
+
+The loops also fetch the `coming` rows of later steps, which their arithmetic hides.
 """
 
 from typing import Any
@@ -18,12 +20,14 @@ from vecsmith.kernels.simd import (
     keep_loop_rolled,
     lane_sums,
     load,
+    prefetch,
     splat,
     store,
 )
 
 GROUP = 6  # the targets of one step
 
+Two = tuple[Any, Any]
 Six = tuple[Any, Any, Any, Any, Any, Any]
 
 
@@ -46,11 +50,12 @@ def _splat_six(g: NDArray[np.float32]) -> Six:
 
 
 @inlined
-def score_one(x: int, targets: Six, width: int) -> Any:
+def score_one(x: int, targets: Six, coming: int, width: int) -> Any:
     zero = splat(0.0)
     sums = (zero, zero, zero, zero, zero, zero)
     for at in range(0, width, VECTOR_BYTES):
         keep_loop_rolled()
+        prefetch(coming + at)
         sums = _fma_six(load(x, at), _load_six(targets, at), sums)
     return lane_sums(sums)
 
@@ -64,10 +69,11 @@ def _multiply_two(target: int, at: int, x: Any, y: Any, sums: Any) -> Any:
 
 
 @inlined
-def score_two(first: int, second: int, targets: Six, width: int) -> tuple[Any, Any]:
+def score_two(first: int, second: int, targets: Six, coming: int, width: int) -> tuple[Any, Any]:
     a = b = c = d = e = f = (splat(0.0), splat(0.0))
     for at in range(0, width, VECTOR_BYTES):
         keep_loop_rolled()
+        prefetch(coming + at)
         x, y = load(first, at), load(second, at)
         a = _multiply_two(targets[0], at, x, y, a)
         b = _multiply_two(targets[1], at, x, y, b)
@@ -89,11 +95,13 @@ def _exchange_one(target: int, at: int, x: Any, g: Any, moved: Any) -> Any:
 
 
 @inlined
-def move_one(row: int, sink: int, targets: Six, slopes: Any, width: int) -> None:
+def move_one(row: int, sink: int, targets: Six, slopes: Any, coming: Two, width: int) -> None:
     """Move the targets by the input `row`, and add that input's own move to `sink`."""
     g = _splat_six(slopes)
     for at in range(0, width, VECTOR_BYTES):
         keep_loop_rolled()
+        prefetch(coming[0] + at)
+        prefetch(coming[1] + at)
         x = load(row, at)
         moved = _exchange_one(targets[0], at, x, g[0], load(sink, at))
         moved = _exchange_one(targets[1], at, x, g[1], moved)
@@ -112,10 +120,12 @@ def _exchange_two(target: int, at: int, x: Any, y: Any, g: Any, h: Any, moved: A
 
 
 @inlined
-def move_two(first: int, second: int, targets: Six, slopes: Any, width: int) -> None:
+def move_two(first: int, second: int, targets: Six, slopes: Any, coming: Two, width: int) -> None:
     g, h = _splat_six(slopes[0]), _splat_six(slopes[1])
     for at in range(0, width, VECTOR_BYTES):
         keep_loop_rolled()
+        prefetch(coming[0] + at)
+        prefetch(coming[1] + at)
         x, y = load(first, at), load(second, at)
         moved = _exchange_two(targets[0], at, x, y, g[0], h[0], (x, splat(0.0)))
         moved = _exchange_two(targets[1], at, x, y, g[1], h[1], moved)

@@ -63,12 +63,12 @@ def _leave(weights: Weights, lesson: Lesson, ring: Ring, position: int) -> None:
 @kernel
 def train_with_subwords(
     weights: Weights, lesson: Lesson, ring: Ring, skipgram_scratch: Any, cbow_scratch: Any
-) -> float:
-    """Learn a lesson with the kernel whose scratch is given, and return its summed loss."""
+) -> tuple[float, int]:
+    """As the kernel whose scratch is given."""
     on_ring = Weights(
         Rows(ring.means, ring.means[:0]), weights.outputs, weights.width, weights.biased
     )
-    examples, loss = lesson.examples, 0.0
+    examples, loss, predictions = lesson.examples, 0.0, 0
     first = oldest = entered = 0  # the positions from `oldest` up to `entered` are in the ring
     while first < len(examples):
         stop, centre = first + 1, examples[first, CENTRE]
@@ -88,10 +88,10 @@ def train_with_subwords(
             ring.slots, examples[first:stop], lesson.rows, lesson.signs, bounds, rate, last_rate
         )
         if skipgram_scratch is not None:  # Numba compiles only the branch that can run
-            loss += train_skipgram(on_ring, tile, skipgram_scratch)
+            found = train_skipgram(on_ring, tile, skipgram_scratch)
         if cbow_scratch is not None:
-            loss += train_cbow(on_ring, tile, cbow_scratch)
-        first = stop
+            found = train_cbow(on_ring, tile, cbow_scratch)
+        first, loss, predictions = stop, loss + found[0], predictions + found[1]
     for position in range(oldest, entered):
         _leave(weights, lesson, ring, position)
-    return loss
+    return loss, predictions

@@ -43,38 +43,34 @@ def build_alias_table(
 
 
 @kernel
-def draw_noise(
-    centres: NDArray[np.int32],
-    table: NDArray[np.int32],
-    negative: int,
-    sharing: int,
-    own_sign: int,
-    seed: int,
+def draw_noise(table: NDArray[np.int32], seed: int, noise: NDArray[np.int32]) -> None:
+    for place in range(len(noise)):
+        pick, coin = random_halves(seed, place)
+        row = np.uint32(scaled_below(pick, len(table)))
+        alias, stays = np.int64(table[row, 1]), ((coin >> 1) - table[row, 0]) >> 63
+        noise[place] = alias + ((row - alias) & stays)  # a branch would be mispredicted
+
+
+@kernel
+def deal_targets(
+    pool: NDArray[np.int32],
+    starts: NDArray[np.uint64],
+    choices: NDArray[np.int8],
     rows: NDArray[np.int32],
     signs: NDArray[np.int8],
 ) -> None:
-    """Fill a line of `rows` and `signs` for each centre: the word itself, then noise words.
+    """Place p of example e takes the row pool[e + starts[p]], where pool[e] is its own word.
 
-    One draw serves `sharing` centres in a row. Noise that is the word itself gets `own_sign`.
+    The sign is choices[p, 1] if the row is that word, and else choices[p, 0].
     """
-    for first in range(0, len(centres), sharing):
-        for place in range(1, negative + 1):
-            pick, coin = random_halves(seed, first * negative + place)
-            row = np.uint32(scaled_below(pick, len(table)))
-            alias = np.int64(table[row, 1])
-            rows[first, place] = alias + (row - alias) * ((coin >> 1) < table[row, 0])  # no branch
-    first = 0
-    for example in range(len(centres)):
-        first += sharing * (example == first + sharing)
-        word = centres[example]
-        rows[example, 0], signs[example, 0] = word, 1
-        for place in range(1, negative + 1):
+    for example in range(len(rows)):
+        word = pool[example]
+        for group in range(len(starts) // GROUP):
             keep_loop_rolled()
-            noise = rows[first, place]
-            rows[example, place], signs[example, place] = noise, own_sign if noise == word else -1
-        for place in range(negative + 1, rows.shape[1]):
-            keep_loop_rolled()
-            rows[example, place], signs[example, place] = word, 0
+            for within in range(GROUP):
+                place = np.uint64(group * GROUP + within)
+                rows[example, place] = row = pool[np.uint64(example) + starts[place]]
+                signs[example, place] = choices[place, np.uint8(row == word)]
 
 
 @kernel

@@ -15,8 +15,7 @@ from vecsmith.neural.batches import Stretches
 from vecsmith.neural.elmo import BidirectionalModel
 from vecsmith.neural.runtime import Adam, seeded
 from vecsmith.neural.windows import LanguageModel, RankingModel
-from vecsmith.training.ledger import Ledger
-from vecsmith.training.lessons import Tally
+from vecsmith.training.ledger import Ledger, Tally
 from vecsmith.training.outcome import centre_of, no_pairs, require_converging, step_of
 from vecsmith.training.settings import NNLM, SENNA, ELMo
 from vecsmith.training.weights import require_room

@@ -18,7 +18,7 @@ from vecsmith.corpus.corpus import Corpus
 from vecsmith.corpus.settings import DEFAULT_MEMORY
 from vecsmith.files.scratch import ScratchArray, release
 from vecsmith.kernels.glove import EXTRA_FLOATS, PAIR, deal_pairs, train_blocks
-from vecsmith.training.lessons import Tally
+from vecsmith.training.ledger import Tally
 from vecsmith.training.outcome import no_pairs
 from vecsmith.training.weights import random_rows, require_room, row_floats
 

@@ -10,7 +10,8 @@ from vecsmith.training import blocks
 from vecsmith.training.blocks import Blocks, Round, Weights
 from vecsmith.training.chunks import Chunk, chunk_size
 from vecsmith.training.learner import Anchors, Learner, Matrices
-from vecsmith.training.lessons import Lessons, Tally
+from vecsmith.training.ledger import Tally
+from vecsmith.training.lessons import Lessons
 from vecsmith.training.weights import used_floats
 
 # Each takes some steps. Once its tallies are all read, the weights that it was given are current.
@@ -80,8 +81,7 @@ class Cores:
         learner = Learner(job.lessons, job.matrices, job.anchors, size, self.workers.threads)
 
         def learn(chunk: Chunk) -> Tally:
-            lesson = job.lessons.lesson(job.corpus, chunk)
-            return job.lessons.tally(chunk, lesson, learner.learn(lesson, chunk.epoch))
+            return learner.learn(job.lessons.lesson(job.corpus, chunk), chunk)
 
         return lambda chunks: self.workers.map(learn, chunks)
 

@@ -8,6 +8,9 @@ from numpy.typing import NDArray
 from vecsmith.core.matrix import Floats
 from vecsmith.kernels import cbow, skipgram
 from vecsmith.kernels.lesson import Lesson, Weights
+from vecsmith.kernels.scores import Scores
+from vecsmith.training.chunks import Chunk
+from vecsmith.training.ledger import Tally
 from vecsmith.training.lessons import SHARED_CONTEXT, Lessons
 from vecsmith.training.sharing import SharedMatrix
 from vecsmith.training.weights import aligned_zeros, row_floats
@@ -52,39 +55,37 @@ class Learner:
         self._inputs = SharedMatrix(matrices.inputs, examples * lessons.input_uses, threads)
         self._outputs = SharedMatrix(matrices.outputs, examples * lessons.objective.uses, threads)
 
-    def learn(self, lesson: Lesson, epoch: int) -> float:
-        """Returns the summed loss."""
+    def learn(self, lesson: Lesson, chunk: Chunk) -> Tally:
         if not len(lesson.examples):
-            return 0.0
-        lessons, scratch, (inputs, _, width, is_biased) = (
-            self._lessons,
-            self._scratch(),
-            self._matrices,
-        )
+            return Tally(chunk.epoch, chunk.stop - chunk.start, 0.0, 0)
+        lessons, scratch = self._lessons, self._scratch()
+        inputs, _, width, is_biased = self._matrices
         with self._inputs.borrowed() as input_rows, self._outputs.borrowed() as output_rows:
             weights = Weights(input_rows, output_rows, 4 * width, is_biased)
             if lessons.parts:
-                loss = lessons.parts.learn(weights, lesson, lessons.reach, scratch)
+                measured = lessons.parts.learn(weights, lesson, lessons.reach, scratch)
             elif isinstance(scratch, cbow.Scratch):
-                loss = cbow.train_cbow(weights, lesson, scratch)
+                measured = cbow.train_cbow(weights, lesson, scratch)
             else:
-                loss = skipgram.train_skipgram(weights, lesson, scratch)
-        if (anchors := self._anchors) and epoch < anchors.epochs:
+                measured = skipgram.train_skipgram(weights, lesson, scratch)
+        if (anchors := self._anchors) and chunk.epoch < anchors.epochs:
             # Undoing their moves after a short chunk spares the kernels a test for every row.
             moved = lessons.input_rows(np.unique(lesson.words))
             held = moved[anchors.is_held[moved]]
             inputs[held] = anchors.values[held]
-        return loss
+        return Tally(chunk.epoch, chunk.stop - chunk.start, *measured)
 
     def _scratch(self) -> cbow.Scratch | skipgram.Scratch:
-        if not self._lessons.is_cbow:
-            context = np.empty(SHARED_CONTEXT + 1, np.intp)
-            return skipgram.Scratch(context, aligned_zeros(SHARED_CONTEXT, _OCTET))
-        floats, span = row_floats(self._matrices.width), 2 * self._lessons.reach + cbow.BATCH + 2
+        lessons, floats = self._lessons, row_floats(self._matrices.width)
+        if not lessons.is_cbow:
+            return skipgram.Scratch(np.empty(SHARED_CONTEXT + 1, np.intp), _scores(SHARED_CONTEXT))
         return cbow.Scratch(
-            sums=aligned_zeros(span, floats),
-            edges=aligned_zeros(span, floats),
-            means=aligned_zeros(2, floats),
-            move=aligned_zeros(1, floats),
-            octets=aligned_zeros(cbow.BATCH * self._lessons.objective.most_groups, _OCTET),
+            contexts=np.empty((cbow.BATCH, 2 * lessons.reach + cbow.SPARE_PLACES), np.intp),
+            means=aligned_zeros(cbow.BATCH, floats),
+            rows=aligned_zeros(3, floats),
+            scores=_scores(cbow.BATCH * lessons.objective.most_groups),
         )
+
+
+def _scores(octets: int) -> Scores:
+    return Scores(aligned_zeros(octets, _OCTET), aligned_zeros(octets, _OCTET))

@@ -1,12 +1,20 @@
 """How far a run has come, and its losses so far."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsmith.core.progress import Listener, Progress
-from vecsmith.training.lessons import Tally
+
+
+class Tally(NamedTuple):
+    """What one step of a run did."""
+
+    epoch: int
+    size: int  # its tokens or pairs
+    loss: float  # summed over the predictions that were measured
+    predictions: int  # skip-gram makes one for each word of a window, CBOW one for each window
 
 
 class Ledger:

@@ -1,6 +1,6 @@
 """From a chunk of the corpus to examples with their targets, for skip-gram, CBOW and fastText."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +9,15 @@ from vecsmith.core.matrix import Floats
 from vecsmith.core.vocab import Vocab
 from vecsmith.corpus.corpus import ALWAYS, Corpus, Lines
 from vecsmith.corpus.spans import take_span
-from vecsmith.kernels import cbow
 from vecsmith.kernels.lesson import Lesson
-from vecsmith.kernels.windows import CENTRE, LEFT, RIGHT, cut_windows
+from vecsmith.kernels.windows import CENTRE, cut_windows
 from vecsmith.training.chunks import Chunk
 from vecsmith.training.objectives import HuffmanTree, NoiseContrast, Objective
 from vecsmith.training.settings import FastText, Prediction
 from vecsmith.training.subwords import WordParts
 
 SHARED_CONTEXT = 16  # in skip-gram, at most this many words share one draw of noise
-CBOW_SHARING = 2  # and in CBOW this many examples; more would cost quality
 _OVERHEAD_FLOATS = 32  # what a step costs beside its arithmetic
-
-
-class Tally(NamedTuple):
-    """What one step of a run did."""
-
-    epoch: int
-    size: int  # its tokens or pairs
-    loss: float
-    predictions: int  # skip-gram makes one for each word of a window, CBOW one for each window
 
 
 def keeping_chances(counts: NDArray[np.int64], sample: float) -> NDArray[np.float64]:
@@ -58,7 +47,7 @@ class Lessons:
         self._least_reach = self.reach if method.window == "sentence" else 1
         self.context = context = min(self.reach + self._least_reach, longest)
         steps = self.objective.mean_groups * (1 if self.is_cbow else context)
-        steps += 2 + context / cbow.BATCH + self.input_uses.sum() / 3
+        steps += 1 + context / 4 + self.input_uses.sum() / 3
         self.work_per_token = steps * (method.dim + _OVERHEAD_FLOATS) * max(self.kept_share, 0.25)
 
     def _objective_for(
@@ -66,8 +55,8 @@ class Lessons:
     ) -> Objective:
         if method.loss == "hs":
             return HuffmanTree(shares)
-        sharing, is_nce = CBOW_SHARING if self.is_cbow else 1, method.loss == "nce"
-        return NoiseContrast(counts, shares, method.negative, method.noise_power, is_nce, sharing)
+        is_nce = method.loss == "nce"
+        return NoiseContrast(counts, shares, method.negative, method.noise_power, is_nce)
 
     def lesson(self, text: Lines, chunk: Chunk) -> Lesson:
         span = take_span(
@@ -84,14 +73,6 @@ class Lessons:
         centres = span.words.take(examples[:count, CENTRE])
         targets = self.objective.targets(centres, chunk.noise_seed)
         return Lesson(span.words, examples[:count], *targets, chunk.first_rate, chunk.last_rate)
-
-    def tally(self, chunk: Chunk, lesson: Lesson, loss: float) -> Tally:
-        predictions = len(lesson.examples)
-        if not self.is_cbow:
-            centres, lefts, rights = (lesson.examples[:, at] for at in (CENTRE, LEFT, RIGHT))
-            centred = np.count_nonzero((lefts <= centres) & (centres < rights))
-            predictions = int((rights - lefts).sum() - centred)
-        return Tally(chunk.epoch, chunk.stop - chunk.start, loss, predictions)
 
     def input_rows(self, words: NDArray[np.integer]) -> NDArray[np.integer]:
         return self.parts.rows_of(words) if self.parts else words

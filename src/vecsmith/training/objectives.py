@@ -7,8 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vecsmith.kernels.step import GROUP
-from vecsmith.kernels.targets import build_alias_table, build_huffman_tree, draw_noise, trace_paths
+from vecsmith.kernels.targets import (
+    build_alias_table,
+    build_huffman_tree,
+    deal_targets,
+    draw_noise,
+    trace_paths,
+)
 from vecsmith.training.weights import round_up
+
+# A noise word serves each place of its group in turn, this many examples apart: in windows that
+# share no word, but soon enough for its row to be still in the cache.
+REUSE_GAP = 23
 
 
 class Targets(NamedTuple):
@@ -31,24 +41,31 @@ class NoiseContrast:
         k: int,
         power: float,
         nce: bool,
-        sharing: int,
     ) -> None:
         noise = counts.astype(np.float64) ** power
         noise /= noise.sum()
-        self._table, self._k = np.empty((len(counts), 2), np.int32), k
+        self._table = np.empty((len(counts), 2), np.int32)
         build_alias_table(noise * len(noise), np.empty(len(counts), np.int32), self._table)
-        # NCE must count noise that equals the word, or its estimate is off.
-        self._own_sign = -1 if nce else 0
-        self._sharing = sharing
         self.first_bias = -math.log(k)
         self.uses: NDArray[np.float64] = shares + k * noise  # of each output row, by an example
         self.most_groups = self.mean_groups = round_up(k + 1, GROUP) // GROUP
+        self._signs = np.zeros((self.most_groups * GROUP, 2), np.int8)
+        # NCE must count noise that equals the word, or its estimate is off.
+        self._signs[0], self._signs[1 : k + 1] = 1, (-1, -1 if nce else 0)
 
     def targets(self, centres: NDArray[np.int32], seed: int) -> Targets:
-        shape = len(centres), self.most_groups * GROUP
-        rows, signs = np.empty(shape, np.int32), np.empty(shape, np.int8)
-        draw_noise(centres, self._table, self._k, self._sharing, self._own_sign, seed, rows, signs)
-        bounds = np.arange(len(centres) + 1) * self.most_groups
+        size, groups = len(centres), self.most_groups
+        stream = size + GROUP * REUSE_GAP  # of noise words, for each group
+        pool = np.empty(size + groups * stream, np.int32)
+        pool[:size] = centres
+        draw_noise(self._table, seed, pool[size:])
+        group, within = np.divmod(np.arange(groups * GROUP), GROUP)
+        starts = (size + group * stream + (GROUP - 1 - within) * REUSE_GAP) * (
+            self._signs[:, 0] < 0
+        )
+        rows, signs = (np.empty((size, len(starts)), kind) for kind in (np.int32, np.int8))
+        deal_targets(pool, starts.astype(np.uint64), self._signs, rows, signs)
+        bounds = np.arange(0, (size + 1) * groups, groups)
         return Targets(rows.reshape(-1, GROUP), signs.reshape(-1, GROUP), bounds)
 
 

@@ -46,7 +46,7 @@ class WordParts:
 
     def learn(
         self, weights: Weights, lesson: Lesson, reach: int, scratch: cbow.Scratch | skipgram.Scratch
-    ) -> float:
+    ) -> tuple[float, int]:
         shape = 2 * reach + TILE, weights.inputs.shared.shape[1]
         slots = np.arange(len(lesson.words), dtype=np.int32) % shape[0]
         ring = Ring(
