@@ -7,18 +7,28 @@ only once for each distinct piece.
 from array import array
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from vecsmith.core.tokenizer import Tokenizer
+from vecsmith.core.workers import Workers
 from vecsmith.corpus.numbering import Numbering
 from vecsmith.errors import DataError
-from vecsmith.kernels.scanning import PieceTable, expand_pieces, number_pieces
+from vecsmith.kernels.scanning import PADDING, PieceTable, add_missed, expand_pieces, find_pieces
 
 _SLOTS = 1 << 21
 _SPELLING_BYTES = 1 << 25
+_MOST_HELPERS = 4  # more would only wait for the thread that adds the new pieces
 _BATCH_TOKENS = 1 << 18
+
+
+class _Block(NamedTuple):
+    text: NDArray[np.uint8]
+    table: PieceTable  # in which its pieces were looked up
+    found: NDArray[np.int32]
+    missed: int
 
 
 class _Pieces:
@@ -26,9 +36,9 @@ class _Pieces:
 
     def __init__(self, tokenizer: Tokenizer, numbering: Numbering) -> None:
         self._cut, self._numbering = tokenizer.cut, numbering
-        self._start_anew(0, 0)
+        self.start_anew()
 
-    def _start_anew(self, pieces: int, size: int) -> None:
+    def start_anew(self, pieces: int = 0, size: int = 0) -> None:
         slots = max(_SLOTS, 1 << (2 * pieces).bit_length())
         spellings = np.empty(max(_SPELLING_BYTES, size), np.uint8)
         self._table = PieceTable(
@@ -36,32 +46,36 @@ class _Pieces:
         )
         self._bounds, self._tokens, self._longest = array("i", [0]), array("i"), 1
 
-    def encode(self, block: bytes) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
-        """The ids and line ends of a block that ends in white space."""
-        text = np.frombuffer(block, np.uint8)
-        most = int(np.count_nonzero(text <= ord(" ")))  # every piece ends in one such byte
-        known, table = len(self._bounds) - 1, self._table
-        if known + most >= len(table.starts) or table.starts[known] + len(text) > len(
-            table.spellings
-        ):
-            self._start_anew(most, len(text))
-            known, table = 0, self._table
+    def look_up(self, text: NDArray[np.uint8]) -> _Block:
+        """Any thread may do this."""
+        most, table = int(np.count_nonzero(text <= ord(" "))), self._table
+        ends, found = np.empty(most, np.int32), np.empty(2 * most + 1, np.int32)
+        size, missed = find_pieces(text, table, ends, found)
+        return _Block(text, table, found[:size], missed)
 
-        breaks, found = np.empty((most, 2), np.uint64), np.empty(2 * most + 1, np.int32)
-        size, now_known = number_pieces(text, table, known, breaks, found)
+    def encode(self, block: _Block) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """The ids and the line ends."""
+        if block.table is not self._table:
+            block = self.look_up(block.text)
+        if not self._has_room_for(block):
+            self.start_anew(len(block.found), len(block.text))
+            block = self.look_up(block.text)
+        (text, table, found, _), known = block, len(self._bounds) - 1
+        now_known = add_missed(text, table, known, found)
         self._learn(table.spellings[table.starts[known] : table.starts[now_known]].tobytes())
 
-        bounds, tokens = (
-            np.frombuffer(self._bounds, np.int32),
-            np.frombuffer(self._tokens, np.int32),
-        )
-        found = found[:size]
-        room = size * self._longest
+        bounds, tokens = (np.frombuffer(each, np.int32) for each in (self._bounds, self._tokens))
+        room = len(found) * self._longest
         if room > 2 * len(text):
             room = int((bounds[found + 1] - bounds[found]).sum(where=found >= 0))
-        ids, line_ends = np.empty(room, np.int32), np.empty(most, np.int64)
+        ids, line_ends = np.empty(room, np.int32), np.empty(len(found), np.int64)
         size, lines = expand_pieces(found, bounds, tokens, ids, line_ends)
         return ids[:size], line_ends[:lines]
+
+    def _has_room_for(self, block: _Block) -> bool:
+        known, (_, spellings, starts) = len(self._bounds) - 1, self._table
+        has_slots = known + block.missed < len(starts)
+        return has_slots and starts[known] + len(block.text) <= len(spellings)
 
     def _learn(self, spellings: bytes) -> None:
         cuts = list(map(self._cut, spellings.decode().split("\n")[:-1]))
@@ -71,12 +85,18 @@ class _Pieces:
         self._longest = max(self._longest, max(map(len, cuts), default=0))
 
 
-def encode_text(blocks: Iterable[str], tokenizer: Tokenizer, numbering: Numbering) -> None:
+def encode_text(
+    blocks: Iterable[str], tokenizer: Tokenizer, numbering: Numbering, threads: int
+) -> None:
     """`blocks` must not cut a word, and the last must end its line."""
     pieces = _Pieces(tokenizer, numbering)
-    for block in blocks:
-        if numbering.add(*pieces.encode(_utf8(tokenizer.protect(block) + " "))):
-            pieces = _Pieces(tokenizer, numbering)
+    padded = (_utf8(tokenizer.protect(block) + " " * PADDING) for block in blocks)
+    texts = (np.frombuffer(text, np.uint8) for text in padded)
+    helpers = min(threads - 1, _MOST_HELPERS)  # this thread works too
+    with Workers(max(1, helpers)) as pool:
+        for block in (pool.map if helpers else map)(pieces.look_up, texts):
+            if numbering.add(*pieces.encode(block)):
+                pieces.start_anew()
 
 
 def encode_token_lists(

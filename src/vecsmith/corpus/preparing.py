@@ -31,19 +31,19 @@ def prepare_corpus(
 ) -> Corpus:
     """`like` is a model's tokenizer. It cuts raw text for which `text` names none, and its
     phrases are joined unless the text has or learns its own."""
-    corpus = _encoded(source, text, progress, like)
+    corpus = _encoded(source, text, workers.threads, progress, like)
     if like and like.phrases and not (text.phrases or corpus.tokenizer.phrases):
         join, tokenizer = (
             PhraseJoiner(like.phrases),
             replace(corpus.tokenizer, phrases=like.phrases),
         )
         lines = map(join, map(corpus.line, range(corpus.lines)))
-        corpus = replace(_encoded(lines, TextSettings(), progress, None), tokenizer=tokenizer)
+        corpus = replace(_encoded(lines, TextSettings(), 1, progress, None), tokenizer=tokenizer)
     return learn_phrases(corpus, text.phrases, text.phrase_threshold, workers, progress)
 
 
 def _encoded(
-    source: Any, text: TextSettings, progress: Listener, usual: Tokenizer | None
+    source: Any, text: TextSettings, threads: int, progress: Listener, usual: Tokenizer | None
 ) -> Corpus:
     if isinstance(source, Corpus):
         return _as_prepared(source, text)
@@ -61,9 +61,9 @@ def _encoded(
         require_scratch(
             sum(map(os.path.getsize, filter(os.path.isfile, files))) // _MOST_TEXT_BYTES_PER_BYTE
         )
-        encode_text(reader.from_files(files), tokenizer, numbering)
+        encode_text(reader.from_files(files), tokenizer, numbering, threads)
     elif kind == "texts":
-        encode_text(reader.from_texts(items), tokenizer, numbering)
+        encode_text(reader.from_texts(items), tokenizer, numbering, threads)
     else:
         encode_token_lists(items, tokenizer, numbering)
     return numbering.finish(tokenizer)

@@ -238,6 +238,16 @@ def load_float(typing: Any, address: Any) -> Any:
 
 
 @intrinsic
+def load_eight_bytes(typing: Any, address: Any) -> Any:
+    """As one number, with the first byte lowest."""
+
+    def emit(builder: Any, address: Any) -> Any:
+        return builder.load(builder.inttoptr(address, ir.IntType(64).as_pointer()), align=1)
+
+    return _emitting(types.uint64(types.intp), emit)
+
+
+@intrinsic
 def store_float(typing: Any, address: Any, value: Any) -> Any:
     def emit(builder: Any, address: Any, value: Any) -> None:
         builder.store(value, builder.inttoptr(address, ir.FloatType().as_pointer()))

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, divide_or_zero, frozen, row_blocks, unit
@@ -124,6 +123,8 @@ class First(NamedTuple):
 
 def first_vectors(model: Embeddings, corpus: Corpus, run: Run) -> First:
     """A new word starts at the mean of the known words around it, less most of what all share."""
+    from scipy import sparse  # which a new run does not wait for
+
     rows, counts, flat = (
         rows_in(model, corpus.vocab),
         corpus.counts,
@@ -168,6 +169,8 @@ class Start:
         self, parts: WordParts, inputs: Floats, vectors: Floats, is_known: NDArray[np.bool_]
     ) -> NDArray[np.bool_]:
         """N-grams take the model's rows or else their words' mean; own rows make up the rest."""
+        from scipy import sparse
+
         sizes, dim = np.diff(parts.bounds), vectors.shape[1]
         holders = sparse.csr_array(
             (np.ones(len(parts.parts), np.float32), parts.parts, parts.bounds)
