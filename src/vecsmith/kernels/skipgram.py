@@ -23,7 +23,7 @@ from vecsmith.kernels.scores import SAFE_PULL, Scores, find_slopes, limit_pull, 
 from vecsmith.kernels.step import GROUP, move_one, move_two, score_one, score_two
 from vecsmith.kernels.windows import CENTRE
 
-_WORDS_AHEAD = 12  # input rows are fetched this many words before they become the centre
+_WORDS_AHEAD, _GROUPS_AHEAD = 12, 3  # how early rows are fetched; memory is slower than one step
 
 
 class Scratch(NamedTuple):
@@ -62,10 +62,11 @@ def train_skipgram(weights: Weights, lesson: Lesson, scratch: Scratch) -> tuple[
             if weights.biased or count * rate > SAFE_PULL:
                 move_biases(weights, lesson, group, limit_pull(scores, count, rate))
 
+            later = group + _GROUPS_AHEAD
             for i in range(0, last, 2):
-                coming = coming_targets(weights, lesson, group + 1, min(i, GROUP - 2))
+                coming = coming_targets(weights, lesson, later, min(i, GROUP - 2))
                 move_two(context[i], context[i + 1], targets, (g[i], g[i + 1]), coming, width)
             if count % 2:
-                coming = coming_targets(weights, lesson, group + 1, min(last, GROUP - 2))
+                coming = coming_targets(weights, lesson, later, min(last, GROUP - 2))
                 move_one(context[last], context[last], targets, g[last], coming, width)
     return loss, predictions
