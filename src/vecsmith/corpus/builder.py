@@ -76,7 +76,7 @@ class Builder:
         ranks[order] = np.arange(len(order))
         for block in row_blocks(len(ids), 4):
             ids[block] = ranks.take(ids[block])
-            release(ids)
+            release(ids[block])
         vocab = Vocab(map(words.__getitem__, order.tolist()), counts[order])
         return Corpus(frozen(ids), text.offsets, vocab, tokenizer)
 

@@ -63,7 +63,7 @@ class Corpus(Lines):
         for block in row_blocks(len(ids), 1):
             if ids[block].view(np.uint32).max() >= len(counts):
                 raise DataError("The corpus has a token that is not in its vocabulary.")
-            release(ids)
+            release(ids[block])
 
     def __repr__(self) -> str:
         sizes = (self.tokens, "token"), (self.lines, "line"), (len(self.vocab), "distinct word")

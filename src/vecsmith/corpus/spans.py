@@ -29,5 +29,5 @@ def take_span(
     first, end, kept = subsample(
         corpus.ids, offsets, start, stop, odds, reach, seed, words, line_ends
     )
-    release(corpus.ids)
+    release(corpus.ids[start:stop])
     return Span(words[:kept], line_ends, first, end)

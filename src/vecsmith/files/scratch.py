@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from vecsmith.errors import FileError
 
 _ADVICE = "Free some space, or set TMPDIR to a folder on a larger disk."
+_MAPPED_AROUND = 1 << 21  # the bytes beside a touched page that the system may map with it
 
 
 def require_scratch(size: int) -> None:
@@ -60,9 +61,15 @@ class ScratchArray:
 
 
 def release(array: NDArray[Any]) -> None:
-    """Let go of the pages that reading a mapped array has touched; the file keeps the data."""
+    """Let go of the pages that reading a mapped array has touched; the file keeps the data.
+
+    It takes time by the length of `array`, and holds the GIL, so give it no more than was read.
+    """
     owner: Any = array
     while isinstance(owner, np.ndarray | memoryview):
         owner = owner.base if isinstance(owner, np.ndarray) else owner.obj
     if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
-        owner.madvise(mmap.MADV_DONTNEED)
+        origin = np.frombuffer(owner, np.uint8).ctypes.data
+        start, stop = (address - origin for address in np.lib.array_utils.byte_bounds(array))
+        start = max(0, start - _MAPPED_AROUND) // mmap.PAGESIZE * mmap.PAGESIZE
+        owner.madvise(mmap.MADV_DONTNEED, start, stop + _MAPPED_AROUND - start)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 _LAST_RATE_SHARE = 1e-4
-_CHUNK_WORK = 1.4e8  # floats of input rows times groups of targets: about a tenth of a second
-_TOKENS_IN_FLIGHT = 1 << 21  # over all threads, which bounds their memory
+_CHUNK_WORK = 1.4e8  # floats of input rows times groups of targets: under a tenth of a second
+_TOKENS_IN_FLIGHT = 1 << 24  # over all threads, which bounds their memory to about 1 GB
 _ROUNDS = 100  # of chunks in a whole run at least, so that threads merge their rows often
 _FEW_TOKENS, _MANY_TOKENS = 1000, 1 << 19
 
