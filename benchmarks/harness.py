@@ -1,8 +1,10 @@
 """Timing whole processes, scoring what they saved, and printing the table."""
 
+import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 import warnings
 from contextlib import suppress
@@ -10,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 from threading import Event, Thread
+from unittest.mock import patch
 
 import psutil
 from xopen import xopen
@@ -17,6 +20,7 @@ from xopen import xopen
 import vecsmith as vs
 
 PEERS = Path(__file__).with_name("peers.py")
+COLUMNS = "Seconds", "MB", "Analogies / WordSim / SimLex", "Mean"
 
 
 @dataclass
@@ -85,6 +89,21 @@ class Bench:
         """Compile what these options need, and return how long a tiny run took to do so."""
         (tiny := self.work / "tiny.txt").write_bytes(self.english.read_bytes()[:300_000])
         return self.train(options, tiny)
+
+    def seconds_compiling(self, options):
+        """How much longer a first run takes than a second."""
+        with tempfile.TemporaryDirectory() as empty:
+            with patch.dict("os.environ", NUMBA_CACHE_DIR=empty):
+                first = self.warm_up(options)
+        self.warm_up(options)
+        return first.seconds - self.warm_up(options).seconds
+
+    def median_run(self, options):
+        return sorted((self.train(options) for _ in range(3)), key=lambda run: run.seconds)[1]
+
+    def gensim(self, text=None, **settings):
+        arguments = text or self.english, "peer", self.threads, json.dumps(settings)
+        return self.peer("word2vec", *arguments)
 
     def peer(self, job, *arguments):
         return timed([sys.executable, PEERS, job, *arguments], self.work)

@@ -1,7 +1,6 @@
 """Reading models and text, phrases, and Chinese."""
 
 from harness import heading, ratio, row, short
-from word2vec import gensim
 
 import vecsmith as vs
 
@@ -50,10 +49,9 @@ def chinese(bench):
     epochs = vs.train(corpus).history[0]["epochs"]
     runs = {
         "vecsmith, no options, from the raw text": lambda: (bench.train("", news), "ours"),
-        "gensim's skip-gram defaults, on our tokens": lambda: (gensim(bench, tokens, sg=1), "peer"),
+        "gensim's skip-gram defaults, on our tokens": lambda: (bench.gensim(tokens, sg=1), "peer"),
         "gensim with our default settings": lambda: (
-            gensim(
-                bench,
+            bench.gensim(
                 tokens,
                 sg=1,
                 epochs=epochs,

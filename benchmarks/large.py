@@ -8,8 +8,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from harness import heading, row, short, timed
-from word2vec import COLUMNS
+from harness import COLUMNS, heading, row, short, timed
 
 import vecsmith as vs
 from vecsmith.core.matrix import unit

@@ -1,49 +1,13 @@
-"""GloVe, fastText and PPMI-SVD against their originals, and smaller models."""
+"""The methods with their defaults, counting, and smaller models."""
 
-import shlex
 import sys
 
-from harness import heading, ratio, row, timed
-from word2vec import COLUMNS, gensim
-
-from vecsmith.training.settings import METHODS
-
-
-def originals(bench):
-    heading("Against the originals", "Job", "Program", *COLUMNS, "Speed")
-    text, threads = shlex.quote(str(bench.english)), bench.threads
-
-    def race(job, program, peer, output, options):
-        row(job, program, *peer.cells, *bench.quality(output), "")
-        bench.warm_up(options)
-        run = bench.train(options)
-        row("", "vecsmith", *run.cells, *bench.quality(), ratio(peer, run))
-
-    if bench.glove:
-        steps = [
-            f"vocab_count -min-count 5 -verbose 0 < {text} > vocab",
-            f"cooccur -vocab-file vocab -window-size 10 -verbose 0 < {text} > pairs",
-            "shuffle -verbose 0 < pairs > shuffled",
-            "glove -input-file shuffled -vocab-file vocab -save-file stanford -verbose 0 "
-            f"-vector-size 100 -x-max 10 -iter 15 -threads {threads}",
-        ]
-        line = " && ".join(f"{shlex.quote(str(bench.glove))}/{step} 2>> log" for step in steps)
-        options = "--method glove --window 10 --x-max 10 --epochs 15 --lr 0.05"
-        race("GloVe", "Stanford's programs", timed(line, bench.work), "stanford.txt", options)
-        for name in ("pairs", "shuffled"):
-            (bench.work / name).unlink()
-
-    peer = timed(
-        f"fasttext skipgram -input {text} -output original -thread {threads} -verbose 0", bench.work
-    )
-    options = "--method fasttext --epochs 5 --lr 0.05 --sample 1e-4 --window 5 --negative 5"
-    race("fastText", "fasttext", peer, "original.bin", options)
-    race("PPMI-SVD", "gensim's CBOW", gensim(bench, sg=0, alpha=0.05), "peer", "--method ppmi-svd")
+from harness import COLUMNS, heading, row, timed
 
 
 def defaults(bench):
     heading("Every method with no other option", "Method", *COLUMNS)
-    for name in METHODS:
+    for name in ("skipgram", "cbow", "fasttext", "glove", "ppmi-svd"):
         bench.warm_up(f"--method {name}")
         row(name, *bench.train(f"--method {name}").cells, *bench.quality())
 

@@ -14,15 +14,18 @@ import large
 import methods
 import neural
 import queries
+import race
+import threads
 import word2vec
 from harness import Bench, use_fresh_cache
 
 SUITES = {
     suite.__name__: suite
     for suite in (
-        *(word2vec.race, word2vec.losses, word2vec.sizes, word2vec.queries),
+        *(race.race, race.others, threads.threads),
+        *(word2vec.losses, word2vec.sizes, word2vec.queries),
         *(inputs.reading, inputs.chinese),
-        *(methods.originals, methods.defaults, methods.counting, methods.compression),
+        *(methods.defaults, methods.counting, methods.compression),
         *(alignment.alignment, alignment.chinese_alignment),
         *(large.checkpoints, large.continuing, large.memory, large.cluster),
         *(queries.neighbours, queries.explorer, queries.report),

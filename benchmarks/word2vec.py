@@ -1,49 +1,12 @@
-"""Skip-gram and CBOW: against gensim, against each other, and at other sizes."""
+"""Skip-gram with other losses, and at other sizes."""
 
-import json
 import shutil
 
 import numpy as np
-from harness import heading, ratio, row
+from harness import COLUMNS, heading, row
+from race import SHARED, SKIPGRAM
 
 import vecsmith as vs
-
-SHARED = "--dim 100 --window 5 --min-count 5 --epochs 5"
-SKIPGRAM = f"{SHARED} --sample 1e-3 --negative 5 --lr 0.025"
-CBOW = f"{SHARED} --sample 1e-3 --negative 5 --lr 0.05 --method cbow"
-COLUMNS = "Seconds", "MB", "Analogies / WordSim / SimLex", "Mean"
-
-
-def gensim(bench, text=None, **settings):
-    """Its defaults are the settings of `SKIPGRAM`."""
-    return bench.peer(
-        "word2vec", text or bench.english, "peer", bench.threads, json.dumps(settings)
-    )
-
-
-def race(bench):
-    heading("Against gensim", "Job", "Program", *COLUMNS, "Speed")
-
-    def theirs(job, **settings):
-        peer = gensim(bench, **settings)
-        row(job, "gensim", *peer.cells, *bench.quality("peer"), "")
-        return peer
-
-    def ours(program, options, peer):
-        run = bench.train(options)
-        row("", program, *run.cells, *bench.quality(), ratio(peer, run))
-        return run
-
-    peer = theirs("Skip-gram", sg=1)
-    ours("vecsmith, first run (compiles)", SKIPGRAM, peer)
-    sampling = ours("vecsmith", SKIPGRAM, peer)
-    ours("vecsmith, no options", "", peer)
-    ours("vecsmith, NCE (against the row `vecsmith`)", f"{SKIPGRAM} --loss nce", sampling)
-    bench.warm_up(f"{CBOW} --loss hs")
-    ours("vecsmith", CBOW, theirs("CBOW", sg=0, alpha=0.05))
-    ours(
-        "vecsmith", f"{SKIPGRAM} --loss hs", theirs("Hierarchical softmax", sg=1, hs=1, negative=0)
-    )
 
 
 def losses(bench):
@@ -74,7 +37,7 @@ def sizes(bench):
     row(
         "200,000 tokens",
         "gensim's defaults",
-        *gensim(bench, small, sg=1).cells,
+        *bench.gensim(small, sg=1).cells,
         *bench.quality("peer"),
     )
     row("", "vecsmith, no options", *bench.train("", small).cells, *bench.quality())

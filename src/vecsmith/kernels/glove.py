@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from vecsmith.kernels.compiling import inlined, kernel
 from vecsmith.kernels.randomness import random_halves, scaled_below
-from vecsmith.kernels.rows import address_of, prefetch_row
+from vecsmith.kernels.rows import address_of
 from vecsmith.kernels.simd import (
     VECTOR_BYTES,
     fma,
@@ -21,6 +21,7 @@ from vecsmith.kernels.simd import (
     lane_sums,
     load,
     load_float,
+    prefetch,
     splat,
     store,
     store_float,
@@ -29,7 +30,7 @@ from vecsmith.kernels.simd import (
 PAIR = np.dtype([("word", "i4"), ("context", "i4"), ("log_count", "f4"), ("weight", "f4")])
 EXTRA_FLOATS = 3
 _VECTOR_SUM, _BIAS_SUM = 4, 8  # bytes after the bias
-_PAIRS_AHEAD = 3
+_PAIRS_AHEAD = 24  # rows are fetched this early, since a pair takes a fraction of that wait
 _WEIGHT_POWER = 0.75
 
 
@@ -110,14 +111,16 @@ def train_blocks(
         loss, stop = 0.0, blocks[block, 1]
         for i in range(blocks[block, 0], stop):
             pair, coming = pairs[i], pairs[min(i + _PAIRS_AHEAD, stop - 1)]
-            prefetch_row(address_of(words, coming.word), width + _BIAS_SUM)
-            prefetch_row(address_of(contexts, coming.context), width + _BIAS_SUM)
+            w_next, c_next = address_of(words, coming.word), address_of(contexts, coming.context)
+            prefetch(w_next + width + _BIAS_SUM)
+            prefetch(c_next + width + _BIAS_SUM)
             w, c = address_of(words, pair.word), address_of(contexts, pair.context)
             w_size, c_size = _step_size(w + width, _VECTOR_SUM), _step_size(c + width, _VECTOR_SUM)
 
             wc = ww = cc = splat(0.0)
             for at in range(0, width, VECTOR_BYTES):
                 keep_loop_rolled()
+                prefetch(w_next + at)
                 x, y = load(w, at), load(c, at)
                 wc, ww, cc = fma(x, y, wc), fma(x, x, ww), fma(y, y, cc)
             sums = lane_sums((wc, ww, cc))
@@ -128,6 +131,7 @@ def train_blocks(
             w_step, c_step = splat(slope * (-lr * w_size)), splat(slope * (-lr * c_size))
             for at in range(0, width, VECTOR_BYTES):
                 keep_loop_rolled()
+                prefetch(c_next + at)
                 x, y = load(w, at), load(c, at)
                 store(w, at, fma(w_step, y, x))
                 store(c, at, fma(c_step, x, y))

@@ -1,0 +1,90 @@
+"""Each trainer against its peer: as it is, on one thread, limited to AVX2, and compiling."""
+
+import shlex
+from functools import partial
+from unittest.mock import patch
+
+from arithmetic import least_seconds
+from harness import COLUMNS, heading, ratio, row, timed
+
+import vecsmith as vs
+
+SHARED = "--window 5 --negative 5 --min-count 5 --epochs 5"
+SKIPGRAM = f"{SHARED} --sample 1e-3 --lr 0.025"
+AVX2 = {"NUMBA_CPU_NAME": "x86-64-v3", "NUMBA_CPU_FEATURES": ""}
+
+
+def _gensim(bench, **settings):
+    return "gensim", bench.gensim(**settings), "peer"
+
+
+def _stanford(bench):
+    text = shlex.quote(str(bench.english))
+    steps = [
+        f"vocab_count -min-count 5 -verbose 0 < {text} > vocab",
+        f"cooccur -vocab-file vocab -window-size 10 -verbose 0 < {text} > pairs",
+        "shuffle -verbose 0 < pairs > shuffled",
+        "glove -input-file shuffled -vocab-file vocab -save-file stanford -verbose 0 "
+        f"-vector-size 100 -x-max 10 -iter 15 -threads {bench.threads}",
+    ]
+    line = " && ".join(f"{shlex.quote(str(bench.glove))}/{step} 2>> log" for step in steps)
+    run = timed(line, bench.work)
+    for name in ("pairs", "shuffled"):
+        (bench.work / name).unlink()
+    return "Stanford's programs", run, "stanford.txt"
+
+
+def _fasttext(bench):
+    options = f"-input {shlex.quote(str(bench.english))} -output original -verbose 0"
+    run = timed(f"fasttext skipgram {options} -thread {bench.threads}", bench.work)
+    return "fasttext", run, "original.bin"
+
+
+JOBS = {
+    "Skip-gram": (partial(_gensim, sg=1), SKIPGRAM),
+    "Skip-gram, 300 dimensions": (partial(_gensim, sg=1, vector_size=300), f"{SKIPGRAM} --dim 300"),
+    "CBOW": (partial(_gensim, sg=0, alpha=0.05), f"{SHARED} --sample 1e-3 --lr 0.05 --method cbow"),
+    "GloVe": (_stanford, "--method glove --window 10 --x-max 10 --epochs 15 --lr 0.05"),
+    "fastText": (_fasttext, f"{SHARED} --sample 1e-4 --lr 0.05 --method fasttext"),
+}
+
+
+def race(bench):
+    heading("Against the peers", "Job", "Program", *COLUMNS, "Speed")
+    corpus, more = vs.prepare(bench.english), []
+    for job, (run_peer, options) in JOBS.items():
+        if run_peer is _stanford and not bench.glove:
+            continue
+        program, peer, output = run_peer(bench)
+        row(job, program, *peer.cells, *bench.quality(output), "")
+        compiling = bench.seconds_compiling(options)
+        ours = bench.median_run(options)
+        row("", "vecsmith", *ours.cells, *bench.quality(), ratio(peer, ours))
+        limit = least_seconds(corpus, bench.load("ours").history[0], bench.threads)
+        with patch.dict("os.environ", AVX2):
+            bench.warm_up(options)
+            narrow = bench.median_run(options)
+        row("", "limited to AVX2", *narrow.cells, *bench.quality(), ratio(peer, narrow))
+        alone = bench.median_run(f"{options} --threads 1")
+        single = f"{alone.seconds:.1f}", bench.quality()[1], f"{alone.seconds / ours.seconds:.2f}×"
+        more.append(
+            (job, *single, f"{compiling:.1f}", f"{limit:.1f}", f"{limit / ours.seconds:.0%}")
+        )
+
+    threads = "One thread, seconds", "Its mean score", f"{bench.threads} threads give"
+    heading("Beside that", "Job", *threads, "Compiling, seconds", "Limit, seconds", "Share reached")
+    for cells in more:
+        row(*cells)
+
+
+def others(bench):
+    heading("Other methods against gensim", "Job", "Program", *COLUMNS, "Speed")
+    for job, settings, options in (
+        ("Hierarchical softmax", {"sg": 1, "hs": 1, "negative": 0}, f"{SKIPGRAM} --loss hs"),
+        ("PPMI-SVD, against CBOW", {"sg": 0, "alpha": 0.05}, "--method ppmi-svd"),
+    ):
+        peer = bench.gensim(**settings)
+        row(job, "gensim", *peer.cells, *bench.quality("peer"), "")
+        bench.warm_up(options)
+        ours = bench.train(options)
+        row("", "vecsmith", *ours.cells, *bench.quality(), ratio(peer, ours))
