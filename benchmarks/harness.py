@@ -92,9 +92,9 @@ class Bench:
 
     def seconds_compiling(self, options):
         """How much longer a first run takes than a second."""
-        with tempfile.TemporaryDirectory() as empty:
-            with patch.dict("os.environ", NUMBA_CACHE_DIR=empty):
-                first = self.warm_up(options)
+        with tempfile.TemporaryDirectory() as empty, patch.dict("os.environ"):
+            use_fresh_cache(empty)
+            first = self.warm_up(options)
         self.warm_up(options)
         return first.seconds - self.warm_up(options).seconds
 

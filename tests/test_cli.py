@@ -156,3 +156,8 @@ def test_a_mistake_is_one_message(cli, model, arguments, status, message, tmp_pa
     assert (result.status, result.out, result.err.count("\n")) == (status, "", 1)
     assert message in result.err
     assert [path.name for path in tmp_path.iterdir()] == ["royals"]
+
+
+def test_a_bad_setting_is_named_as_it_was_typed(cli):
+    result = cli("train", "text", "-o", "model", "--min-count=0")
+    assert result.err.startswith("Error: --min-count must be a whole number")

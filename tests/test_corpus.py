@@ -97,6 +97,18 @@ def test_the_compiled_encoder_agrees_with_the_tokenizer(texts, split, block_size
     assert corpus.counts.tolist() == [counts[word] for word in corpus.vocab]
 
 
+@pytest.mark.parametrize("threads", [1, 2, 8])
+@pytest.mark.parametrize("slots", [64, 1 << 16])
+def test_pieces_that_differ_in_one_byte_stay_apart_on_any_threads(threads, slots, monkeypatch):
+    pieces = ["a" * size for size in range(1, 20)]
+    pieces += [p[:at] + other + p[at + 1 :] for p in pieces for at in range(20) for other in "b\0"]
+    lines = np.random.default_rng(0).choice(np.array(pieces, object), (2000, 7)).tolist()
+    monkeypatch.setattr(sources, "BLOCK_CHARACTERS", 500)
+    monkeypatch.setattr(encoding, "_SLOTS", slots)
+    corpus = vs.prepare(map(" ".join, lines), vs.Tokenizer("whitespace"), threads=threads)
+    assert lines_of(corpus) == lines
+
+
 def test_a_long_line_without_spaces_is_cut_at_punctuation(monkeypatch, write):
     monkeypatch.setattr(sources, "BLOCK_CHARACTERS", 50)
     monkeypatch.setattr(sources, "MAX_RUN_CHARACTERS", 200)

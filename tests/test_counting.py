@@ -8,7 +8,7 @@ from samples import lines_of
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import vecsmith as vs
-from vecsmith import sparse
+from vecsmith.api import sparse
 
 TEXTS = ["green tea in a cup", "black tea in a pot", "a green pot", "tea tea"]
 

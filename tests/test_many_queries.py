@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import numpy as np
@@ -90,4 +91,4 @@ def test_a_missing_extra_gives_the_install_command(
     monkeypatch.setitem(sys.modules, package, None)
     for module in ("vecsmith.explorer.server", "vecsmith.cluster.engine"):
         monkeypatch.delitem(sys.modules, module, raising=False)
-    assert f"pip install '.[{extra}]'" in cli(*arguments).err
+    assert re.search(f"needs the extra {extra},.* pip install '\\S+>=", cli(*arguments).err)

@@ -82,3 +82,17 @@ def test_a_full_disk_is_one_error(dim, lines, message, topics, write):
     assert message in result.stderr
     assert output.read_text() == "earlier"
     assert len(list(output.parent.iterdir())) == 2
+
+
+def test_cached_kernels_load_without_the_compiler(topics, write, tmp_path):
+    text = str(write("\n".join(topics.lines)))
+    program = (
+        "import sys, vecsmith as vs\n"
+        f"corpus = vs.prepare({text!r}, phrases=1)\n"
+        "for method in vs.SkipGram, vs.CBOW, vs.FastText, vs.GloVe:\n"
+        "    vs.train(corpus, method(epochs=1), threads=2)\n"
+        "print('numba.np.linalg' in sys.modules)"
+    )
+    for _ in range(2):
+        has_compiled = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert has_compiled == "False\n"

@@ -6,13 +6,20 @@ from vecsmith.api import (
     classify,
     compare,
     compress,
+    cooccurrences,
     evaluate,
     evaluate_tagging,
     load_contextual,
+    one_hot,
+    plot_neighbours,
+    plot_texts,
+    plot_words,
+    ppmi,
     prepare,
     rank_labels,
     refine,
     save,
+    tfidf,
     train,
 )
 from vecsmith.categories.rows import Examples, read_labelled
@@ -46,9 +53,7 @@ from vecsmith.lexicon.finding import load_wordnet
 from vecsmith.lexicon.relations import Lexicon
 from vecsmith.lexicon.tables import read_relations
 from vecsmith.lexicon.wordnet import WordNet
-from vecsmith.pictures import plot_neighbours, plot_texts, plot_words
 from vecsmith.refinement.settings import Geometric, Mittens, Neural, WordNetAlignment
-from vecsmith.sparse import cooccurrences, one_hot, ppmi, tfidf
 from vecsmith.studies.results import Study
 from vecsmith.studies.study import study
 from vecsmith.training.settings import CBOW, NNLM, PPMISVD, SENNA, ELMo, FastText, GloVe, SkipGram

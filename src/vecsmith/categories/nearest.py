@@ -12,7 +12,7 @@ from vecsmith.categories.rows import Examples
 from vecsmith.categories.splitting import split_off
 from vecsmith.core.display import counted, some_of
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.matrix import Floats, row_blocks, unit
+from vecsmith.core.matrix import Floats, row_blocks, sums_by_group, unit
 from vecsmith.core.prototypes import Prototypes, Reading
 from vecsmith.errors import DataError, warn
 
@@ -122,8 +122,7 @@ def ranks_of(scores: Floats, targets: Places) -> Places:
 def centroids_of(
     training: Training, directions: Floats, places: Places, reading: Reading
 ) -> Prototypes:
-    sums = np.zeros((len(training.labels), directions.shape[1]), np.float32)
-    np.add.at(sums, training.targets[places], directions[places])
+    sums = sums_by_group(directions[places], training.targets[places], len(training.labels))
     keywords = ("",) * len(sums)
     return Prototypes(tuple(training.labels), keywords, unit(sums), reading, training.seen(places))
 

@@ -3,14 +3,15 @@ from typing import Annotated
 import typer
 
 from vecsmith import api
-from vecsmith.categories.rows import read_labelled, read_unlabelled
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
+from vecsmith.cli.groups import with_groups
 from vecsmith.cli.output import print_json, print_rows, tell
 from vecsmith.core.display import counted
 from vecsmith.formats.loading import load
 
 
+@with_groups
 def classify(
     model: options.Model,
     file: Annotated[
@@ -29,18 +30,14 @@ def classify(
         int | None,
         typer.Option(min=1, metavar="K", help="Print the K best labels with their cosines."),
     ] = None,
-    text_column: table.TextColumn = None,
-    label_column: table.LabelColumn = None,
-    keyword_column: table.KeywordColumn = None,
-    no_keywords: table.NoKeywords = False,
-    encoding: options.Encoding = None,
+    *,
+    tables: table.Tables,
     limit: options.Limit = None,
     as_json: options.Json = False,
 ) -> None:
     """Label each text by its nearest category; an empty line if no word is known."""
-    reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
-    rows = read_unlabelled(file, **reading)
-    examples = read_labelled(train, label_column=label_column, **reading) if train else None
+    rows = tables.unlabelled(file)
+    examples = tables.labelled(train) if train else None
     names = [
         name.strip() for names in categories or () for name in names.replace("，", ",").split(",")
     ]

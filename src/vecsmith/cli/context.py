@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vecsmith import api
-from vecsmith.categories.rows import read_labelled, read_unlabelled
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
+from vecsmith.cli.groups import with_groups
 from vecsmith.cli.output import mention, print_json, print_rows
 from vecsmith.cli.progress import progress_bar
 from vecsmith.cli.text_options import Texts
@@ -57,12 +57,20 @@ def vector(
 
 @app.command()
 def similarity(
-    model: Source, first: Sentence, second: Sentence, word: Word = None, layer: Layer = None
+    model: Source,
+    first: Sentence,
+    second: Sentence,
+    word: Word = None,
+    layer: Layer = None,
+    as_json: options.Json = False,
 ) -> None:
     """Print the cosine of two uses."""
     with _opened(model, layer) as contextual:
         cosine = contextual.similarity(first, second, word)
-    print(f"{cosine:.4f}")
+    if as_json:
+        print_json(cosine)
+    else:
+        print(f"{cosine:.4f}")
 
 
 @app.command()
@@ -100,6 +108,7 @@ def senses(
 
 
 @app.command()
+@with_groups
 def classify(
     model: Source,
     file: Annotated[str, typer.Argument(metavar="FILE", help="Texts, with keywords or marks.")],
@@ -107,20 +116,21 @@ def classify(
         str, typer.Option(metavar="LABELLED", help="Uses, labelled with their senses.")
     ],
     layer: Layer = None,
-    text_column: table.TextColumn = None,
-    label_column: table.LabelColumn = None,
-    keyword_column: table.KeywordColumn = None,
-    encoding: options.Encoding = None,
+    *,
+    tables: table.Tables,
+    as_json: options.Json = False,
 ) -> None:
     """Label each use by the nearest prototype of its word's senses."""
-    reading = table.reading_options(text_column, keyword_column, False, encoding)
     rows, examples = (
-        read_unlabelled(file, **reading),
-        read_labelled(train, label_column=label_column, **reading),
+        tables.unlabelled(file),
+        tables.labelled(train),
     )
     with _opened(model, layer) as contextual:
         labels = contextual.classify(rows, examples)
-    print_rows([[label] for label in labels])
+    if as_json:
+        print_json([[{"label": label}] for label in labels])
+    else:
+        print_rows([[label] for label in labels])
 
 
 @app.command()

@@ -3,19 +3,20 @@ from typing import Annotated
 import typer
 
 from vecsmith import api
-from vecsmith.categories.rows import read_labelled
+from vecsmith.api.scoring import ANALOGY_WORDS
 from vecsmith.cli import lexicon_options as lexicons
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
+from vecsmith.cli.groups import with_groups
 from vecsmith.cli.output import print_json
 from vecsmith.cli.progress import progress_bar
 from vecsmith.errors import SettingError
 from vecsmith.evaluation.analogies import Rule
 from vecsmith.evaluation.report import Report
-from vecsmith.formats.loading import load
 from vecsmith.lexicon.finding import load_wordnet
 
 
+@with_groups
 def evaluate(
     models: Annotated[
         list[str], typer.Argument(metavar="MODEL...", help="Several are scored on the same items.")
@@ -61,27 +62,23 @@ def evaluate(
     top: Annotated[int, typer.Option(min=1, metavar="K", help="For top-K accuracy.")] = 3,
     analogy_words: Annotated[
         int, typer.Option(metavar="N", help="Ask and answer among the first N words; 0 for all.")
-    ] = api.ANALOGY_WORDS,
+    ] = ANALOGY_WORDS,
     rule: Annotated[Rule, typer.Option(help="How analogies are solved.")] = "3cosadd",
-    text_column: table.TextColumn = None,
-    label_column: table.LabelColumn = None,
-    keyword_column: table.KeywordColumn = None,
-    no_keywords: table.NoKeywords = False,
-    encoding: options.Encoding = None,
+    *,
+    tables: table.Tables,
     limit: options.Limit = None,
+    threads: options.Threads = None,
     as_json: options.Json = False,
 ) -> None:
     """Score models on ratings, analogies, antonyms, labelled texts and tagging."""
     if labelled and tagged:
         raise SettingError("Give --labelled or --tagged, since --train can serve only one.")
-    reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
     test_rows, train_rows = (
-        read_labelled(path, label_column=label_column, **reading) if path and not tagged else None
-        for path in (labelled, train)
+        tables.labelled(path) if path and not tagged else None for path in (labelled, train)
     )
     with progress_bar() as progress:
-        source = lexicons.wordnet_from(wordnet, links, encoding)
-        loaded = {name: load(path, limit=limit) for name, path in api.short_names(models).items()}
+        source = lexicons.wordnet_from(wordnet, links, tables.encoding)
+        loaded = options.load_named(models, limit)
         report = Report(())
         if not tagged or any((similarity, analogies, entailment, thesaurus, source, relations)):
             report = api.evaluate(
@@ -90,13 +87,13 @@ def evaluate(
                 analogies=analogies or (),
                 entailment=entailment or (),
                 wordnet=source or (load_wordnet() if thesaurus else None),
-                relations=lexicons.relations_from(relations, encoding),
+                relations=lexicons.relations_from(relations, tables.encoding),
                 labelled=test_rows,
                 train=train_rows,
                 top=top,
                 analogy_words=analogy_words or None,
                 analogy_rule=rule,
-                encoding=encoding,
+                encoding=tables.encoding,
                 progress=progress,
             )
         if tagged:
@@ -106,7 +103,8 @@ def evaluate(
                 train,
                 seeds=seeds,
                 tag_column=tag_column,
-                encoding=encoding,
+                threads=threads,
+                encoding=tables.encoding,
                 progress=progress,
             )
             report = Report((*report, *tagging))

@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from vecsmith import api
 from vecsmith.cli import options
 from vecsmith.core.extras import needing_extra
-from vecsmith.formats.loading import load
 
 USUAL_PORT = 8642
 
@@ -29,7 +27,7 @@ def explore(
     with needing_extra("explore", "explore"):
         from vecsmith.explorer.server import listening, serve
     with listening(port) as socket:
-        loaded = {name: load(path, limit=limit) for name, path in api.short_names(models).items()}
+        loaded = options.load_named(models, limit)
         address = f"http://127.0.0.1:{socket.getsockname()[1]}/"
         print(f"Exploring at {address} (Ctrl-C stops)", flush=True)
         if sys.stdout.isatty() and not no_browser and _has_windows():

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import re
 import signal
 import sys
 import warnings
@@ -87,6 +88,14 @@ def _note_printer() -> Callable[..., None]:
     return lambda message, *_, **__: once(f"Note: {message}")
 
 
+def _as_typed(message: str, arguments: list[str]) -> str:
+    """A message that starts with a setting, such as min_count, names its option here."""
+    name = re.split("[ ,]", message, maxsplit=1)[0]
+    option = "--" + name.replace("_", "-")
+    is_typed = any(argument.partition("=")[0] == option for argument in arguments)
+    return option + message.removeprefix(name) if is_typed and " must " in message else message
+
+
 def run(arguments: list[str] | None = None) -> int:
     """Run one command and return its exit status."""
     try:
@@ -101,7 +110,7 @@ def run(arguments: list[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return FAILURE
     except (VecsmithError, OSError) as error:
-        tell(f"Error: {error}")
+        tell(f"Error: {_as_typed(str(error), sys.argv if arguments is None else arguments)}")
         return WRONG_USAGE if isinstance(error, SettingError) else FAILURE
     except MemoryError:
         tell("Error: out of memory. Use a smaller model or corpus, or a larger machine.")

@@ -1,13 +1,16 @@
 """Arguments and options that several verbs share."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 import typer
 
+from vecsmith.api.arguments import short_names
+from vecsmith.core.embeddings import Embeddings
 from vecsmith.errors import FileError
 from vecsmith.files.writing import check_output
+from vecsmith.formats.loading import load
 from vecsmith.formats.saving import Format, files_written, format_for
 
 Model = Annotated[
@@ -30,10 +33,12 @@ Encoding = Annotated[
 ]
 TextColumn = Annotated[
     str | None,
-    typer.Option(
-        metavar="NAME", help="The column of a table that holds text.", show_default="text"
-    ),
+    typer.Option(metavar="NAME", help="The column that holds the texts.", show_default="text"),
 ]
+
+
+def load_named(paths: Sequence[str], limit: int | None) -> dict[str, Embeddings]:
+    return {name: load(path, limit=limit) for name, path in short_names(paths).items()}
 
 
 def check_model_output(path: str, force: bool, chosen: Format | None = None) -> None:

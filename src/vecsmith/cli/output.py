@@ -9,7 +9,8 @@ from typing import Any
 import typer
 
 from vecsmith.core.display import printable, table_text
-from vecsmith.core.embeddings import Embeddings, Neighbours
+from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.querying import Neighbours
 
 
 def tell(message: str) -> None:

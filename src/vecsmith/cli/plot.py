@@ -3,19 +3,19 @@ from typing import Annotated
 
 import typer
 
-from vecsmith import api, pictures
-from vecsmith.categories.rows import read_labelled
+from vecsmith import api
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
+from vecsmith.cli.groups import with_groups
 from vecsmith.cli.output import mention
 from vecsmith.errors import SettingError
 from vecsmith.files.rows import read_words
 from vecsmith.files.writing import check_output
-from vecsmith.formats.loading import load
 from vecsmith.plotting.projection import Projection
 from vecsmith.plotting.saving import picture_format, save_figure
 
 
+@with_groups
 def plot(
     model: options.Model,
     output: Annotated[
@@ -44,32 +44,27 @@ def plot(
     ] = None,
     method: Annotated[Projection, typer.Option(help="How to flatten the vectors.")] = "pca",
     seed: options.Seed = 1,
-    text_column: table.TextColumn = None,
-    label_column: table.LabelColumn = None,
-    keyword_column: table.KeywordColumn = None,
-    no_keywords: table.NoKeywords = False,
-    encoding: options.Encoding = None,
+    *,
+    tables: table.Tables,
     limit: options.Limit = None,
     force: options.Force = False,
 ) -> None:
     """Draw words, neighbourhoods, analogies or labelled texts."""
     picture_format(output)
     check_output(output, overwrite=force)
-    words = [*(words or ()), *(read_words(file, encoding) if file else ())]
+    words = [*(words or ()), *(read_words(file, tables.encoding) if file else ())]
     arrows = list(map(_ends_of, arrow or ()))
     if (labelled and (words or arrows or near)) or (near and (arrows or not words)):
         raise SettingError("Draw one of: words with any arrows, words with --near, or --labelled.")
-    paths = api.short_names([model, *(beside or ())])
-    models = {name: load(path, limit=limit) for name, path in paths.items()}
+    models = options.load_named([model, *(beside or ())], limit)
     if labelled:
-        reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
-        rows = read_labelled(labelled, label_column=label_column, **reading)
-        figure = pictures.plot_texts(models, rows, method=method, seed=seed)
+        rows = tables.labelled(labelled)
+        figure = api.plot_texts(models, rows, method=method, seed=seed)
     elif near or (len(words) == 1 and not arrows):
-        figure = pictures.plot_neighbours(models, words, top, method=method, seed=seed)
+        figure = api.plot_neighbours(models, words, top, method=method, seed=seed)
     else:
         chosen = words if words or file else None
-        figure = pictures.plot_words(models, chosen, arrows=arrows, method=method, seed=seed)
+        figure = api.plot_words(models, chosen, arrows=arrows, method=method, seed=seed)
     save_figure(figure, output)
     mention(f"Saved {output}.")
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 import typer
 
 from vecsmith import api
-from vecsmith.categories.rows import read_labelled
 from vecsmith.cli import lexicon_options as lexicons
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
+from vecsmith.cli.groups import with_groups
 from vecsmith.cli.progress import progress_bar
 from vecsmith.cli.text_options import Texts
 from vecsmith.core.display import counted, printable
@@ -78,6 +78,7 @@ def _coverage(step: dict[str, Any], size: int, shows_excluded: bool) -> str:
 
 
 @app.command()
+@with_groups
 def neural(
     model: options.Model,
     labelled: table.Labelled,
@@ -87,24 +88,21 @@ def neural(
         float, typer.Option(metavar="X", help="More gives tighter clusters, at a general cost.")
     ] = Neural.strength,
     seed: options.Seed = Neural.seed,
-    text_column: table.TextColumn = None,
-    label_column: table.LabelColumn = None,
-    keyword_column: table.KeywordColumn = None,
-    no_keywords: table.NoKeywords = False,
-    encoding: options.Encoding = None,
+    *,
+    tables: table.Tables,
     limit: options.Limit = None,
     force: options.Force = False,
 ) -> None:
     """NE: train the vectors inside a shallow classifier of labelled texts."""
     options.refuse_to_replace(output, [labelled])
     options.check_model_output(output, force)
-    reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
-    rows = read_labelled(labelled, label_column=label_column, **reading)
+    rows = tables.labelled(labelled)
     settings = Neural(rows, epochs=epochs, strength=strength, seed=seed)
     _print_fit(_refine(load(model, limit=limit), settings, output), output)
 
 
 @app.command()
+@with_groups
 def geometric(
     model: options.Model,
     labelled: table.Labelled,
@@ -114,11 +112,8 @@ def geometric(
         int, typer.Option(metavar="K", help="Search by top-K accuracy.")
     ] = Geometric.top,
     seed: options.Seed = Geometric.seed,
-    text_column: table.TextColumn = None,
-    label_column: table.LabelColumn = None,
-    keyword_column: table.KeywordColumn = None,
-    no_keywords: table.NoKeywords = False,
-    encoding: options.Encoding = None,
+    *,
+    tables: table.Tables,
     limit: options.Limit = None,
     threads: options.Threads = None,
     force: options.Force = False,
@@ -126,8 +121,7 @@ def geometric(
     """GE: learn a prototype for each keyword in each category or sense."""
     options.refuse_to_replace(output, [labelled])
     options.check_model_output(output, force)
-    reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
-    rows = read_labelled(labelled, label_column=label_column, **reading)
+    rows = tables.labelled(labelled)
     settings = Geometric(rows, trials=trials, top=top, seed=seed)
     _print_fit(_refine(load(model, limit=limit), settings, output, threads), output)
 

@@ -7,7 +7,8 @@ import typer
 from vecsmith.cli import options
 from vecsmith.cli.output import explain_query, print_json, print_neighbours, print_rows, tell
 from vecsmith.core.display import counted, some_of
-from vecsmith.core.embeddings import Embeddings, Metric, Neighbours
+from vecsmith.core.embeddings import Embeddings, Metric
+from vecsmith.core.querying import Neighbours
 from vecsmith.errors import DataError, MissingFileError, SettingError
 from vecsmith.files.rows import read_words
 from vecsmith.formats.loading import load

@@ -2,10 +2,10 @@ from typing import Annotated
 
 import typer
 
-from vecsmith.categories.rows import read_labelled
 from vecsmith.cli import lexicon_options as lexicons
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
+from vecsmith.cli.groups import with_groups
 from vecsmith.cli.output import command_line, mention, print_json
 from vecsmith.cli.progress import progress_bar
 from vecsmith.formats.loading import load
@@ -13,6 +13,7 @@ from vecsmith.studies import study as studies
 from vecsmith.studies.layout import REPORT_FILE, prepare_folder
 
 
+@with_groups
 def study(
     context: typer.Context,
     model: options.Model,
@@ -39,20 +40,16 @@ def study(
         typer.Option("--no-wordnet", help="Leave that alignment out.", rich_help_panel="Lexicon"),
     ] = False,
     seed: options.Seed = 1,
-    text_column: table.TextColumn = None,
-    label_column: table.LabelColumn = None,
-    keyword_column: table.KeywordColumn = None,
-    no_keywords: table.NoKeywords = False,
-    encoding: options.Encoding = None,
+    *,
+    tables: table.Tables,
     limit: options.Limit = None,
     threads: options.Threads = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Refine a model for your categories in several ways, and show what each gained and cost."""
-    reading = table.reading_options(text_column, keyword_column, no_keywords, encoding)
-    train_rows = read_labelled(train, label_column=label_column, **reading)
-    test_rows = read_labelled(test, label_column=label_column, **reading) if test else None
+    train_rows = tables.labelled(train)
+    test_rows = tables.labelled(test) if test else None
     folder = prepare_folder(output, overwrite=force)
     with progress_bar() as progress:
         found = studies.study(

@@ -1,37 +1,43 @@
 """The options that say how a labelled table is read."""
 
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import typer
 
-
-def _option(*names: str, **settings: Any) -> Any:
-    return typer.Option(*names, rich_help_panel="Tables", **settings)
-
+from vecsmith.categories.rows import Examples, read_labelled, read_unlabelled
+from vecsmith.cli import options
 
 Labelled = Annotated[
     str, typer.Argument(metavar="LABELLED", help="A table of text, label and perhaps keyword.")
 ]
-TextColumn = Annotated[
-    str | None, _option(metavar="NAME", help="Holds the texts.", show_default="text")
-]
-LabelColumn = Annotated[
-    str | None, _option(metavar="NAME", help="Holds the labels.", show_default="label")
-]
-KeywordColumn = Annotated[
-    str | None,
-    _option(metavar="NAME", help="Holds the word that a text is about.", show_default="keyword"),
-]
-NoKeywords = Annotated[bool, _option("--no-keywords", help="Use the texts alone.")]
 
 
-def reading_options(
-    text: str | None, keyword: str | None, no_keywords: bool, encoding: str | None
-) -> dict[str, Any]:
-    """What `read_labelled` and `read_unlabelled` both take."""
-    return {
-        "text_column": text,
-        "keyword_column": keyword,
-        "keywords": not no_keywords,
-        "encoding": encoding,
-    }
+def _column(holds: str, usual: str) -> Any:
+    text = f"The column that holds {holds}."
+    return typer.Option(metavar="NAME", help=text, show_default=usual, rich_help_panel="Tables")
+
+
+@dataclass(frozen=True)
+class Tables:
+    text_column: Annotated[str | None, _column("the texts", "text")] = None
+    label_column: Annotated[str | None, _column("the labels", "label")] = None
+    keyword_column: Annotated[str | None, _column("the word a text is about", "keyword")] = None
+    no_keywords: Annotated[
+        bool, typer.Option("--no-keywords", help="Use the texts alone.", rich_help_panel="Tables")
+    ] = False
+    encoding: options.Encoding = None
+
+    def labelled(self, path: str) -> Examples:
+        return read_labelled(path, label_column=self.label_column, **self._shared())
+
+    def unlabelled(self, path: str) -> Examples:
+        return read_unlabelled(path, **self._shared())
+
+    def _shared(self) -> dict[str, Any]:
+        return {
+            "text_column": self.text_column,
+            "keyword_column": self.keyword_column,
+            "keywords": not self.no_keywords,
+            "encoding": self.encoding,
+        }

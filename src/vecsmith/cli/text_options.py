@@ -1,10 +1,12 @@
 """The options that say how text is read, for `prepare` and `train`."""
 
 import os
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import typer
 
+from vecsmith.cli import options
 from vecsmith.core.stopwords import STOPWORDS
 from vecsmith.core.tokenizer import Split, Tokenizer
 from vecsmith.corpus.settings import TextSettings
@@ -23,42 +25,49 @@ Texts = Annotated[
         help="Files, folders, or - for standard input. A line or a table row is one context.",
     ),
 ]
-Splitting = Annotated[
-    Split | None,
-    _option(help="words: any script, lower case. whitespace: split only.", show_default="words"),
-]
-KeepCase = Annotated[bool, _option("--keep-case", help="Do not lower-case.")]
-LettersOnly = Annotated[bool, _option("--letters-only", help="Drop all but letters.")]
-Stopwords = Annotated[
-    list[str] | None,
-    _option(metavar="LANG|FILE", help="Drop these words: english, chinese or a file. Repeatable."),
-]
-Lemmatize = Annotated[
-    str | None, _option(metavar="LANG", help="Use dictionary forms; a code such as en.")
-]
-UserDict = Annotated[str | None, _option(metavar="FILE", help="Terms to keep whole, one a line.")]
-Phrases = Annotated[int, _option(metavar="PASSES", help="Join frequent neighbours into phrases.")]
-PhraseThreshold = Annotated[
-    float, _option(metavar="X", help="The least score of a phrase, up to 1; lower finds more.")
-]
-DEFAULTS = TextSettings()
 
 
-def tokenizer_from(
-    split: Split | None,
-    keep_case: bool,
-    letters_only: bool,
-    stopwords: list[str] | None,
-    lemmatize: str | None,
-    user_dict: str | None,
-    encoding: str | None,
-) -> Tokenizer | None:
-    """None if no option was given, since a prepared corpus has a tokenizer of its own."""
-    if not (split or keep_case or letters_only or stopwords or lemmatize or user_dict):
-        return None
-    dropped = [word for source in stopwords or () for word in _stopwords(source, encoding)]
-    terms = read_user_words(user_dict, encoding) if user_dict else ()
-    return Tokenizer(split or "words", keep_case, letters_only, dropped, lemmatize, terms)
+@dataclass(frozen=True)
+class Cutting:
+    tokenizer: Annotated[
+        Split | None,
+        _option(
+            help="words: any script, lower case. whitespace: split only.", show_default="words"
+        ),
+    ] = None
+    keep_case: Annotated[bool, _option("--keep-case", help="Do not lower-case.")] = False
+    letters_only: Annotated[bool, _option("--letters-only", help="Drop all but letters.")] = False
+    stopwords: Annotated[
+        list[str] | None,
+        _option(metavar="LANG|FILE", help="Words to drop: english, chinese or a file. Repeatable."),
+    ] = None
+    lemmatize: Annotated[
+        str | None, _option(metavar="LANG", help="Use dictionary forms; a code such as en.")
+    ] = None
+    user_dict: Annotated[
+        str | None, _option(metavar="FILE", help="Terms to keep whole, one a line.")
+    ] = None
+    phrases: Annotated[
+        int, _option(metavar="PASSES", help="Join frequent neighbours into phrases.")
+    ] = TextSettings.phrases
+    phrase_threshold: Annotated[
+        float, _option(metavar="X", help="The least score of a phrase, up to 1; lower finds more.")
+    ] = TextSettings.phrase_threshold
+    text_column: options.TextColumn = None
+    encoding: options.Encoding = None
+
+    def settings(self, max_vocab: int | None) -> TextSettings:
+        phrases, reading = (self.phrases, self.phrase_threshold), (self.text_column, self.encoding)
+        return TextSettings(self._tokenizer(), *phrases, *reading, max_vocab)
+
+    def _tokenizer(self) -> Tokenizer | None:
+        """None if no option was given, since a prepared corpus has a tokenizer of its own."""
+        flags, sources = (self.keep_case, self.letters_only), self.stopwords or ()
+        if not any((self.tokenizer, *flags, sources, self.lemmatize, self.user_dict)):
+            return None
+        dropped = [word for source in sources for word in _stopwords(source, self.encoding)]
+        terms = read_user_words(self.user_dict, self.encoding) if self.user_dict else ()
+        return Tokenizer(self.tokenizer or "words", *flags, dropped, self.lemmatize, terms)
 
 
 def _stopwords(source: str, encoding: str | None) -> list[str]:

@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal
 import typer
 
 from vecsmith import api
+from vecsmith.api.learning import read_text, train_on
 from vecsmith.cli import options
 from vecsmith.cli import text_options as text
+from vecsmith.cli.groups import with_groups
 from vecsmith.cli.output import mention
 from vecsmith.cli.progress import progress_bar
 from vecsmith.corpus.corpus import Corpus
-from vecsmith.corpus.settings import TextSettings
 from vecsmith.errors import SettingError
 from vecsmith.formats.loading import load
 from vecsmith.formats.saving import format_for
@@ -39,6 +40,7 @@ def _run_option(text: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=text, rich_help_panel="Long and large runs", **settings)
 
 
+@with_groups
 def train(
     texts: text.Texts,
     output: options.Output,
@@ -95,16 +97,8 @@ def train(
     workers: Annotated[
         int | None, _run_option("Ray workers.", metavar="N", show_default="one a machine; local: 2")
     ] = None,
-    tokenizer: text.Splitting = None,
-    keep_case: text.KeepCase = False,
-    letters_only: text.LettersOnly = False,
-    stopwords: text.Stopwords = None,
-    lemmatize: text.Lemmatize = None,
-    user_dict: text.UserDict = None,
-    phrases: text.Phrases = text.DEFAULTS.phrases,
-    phrase_threshold: text.PhraseThreshold = text.DEFAULTS.phrase_threshold,
-    text_column: options.TextColumn = None,
-    encoding: options.Encoding = None,
+    *,
+    cutting: text.Cutting,
     threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
@@ -140,24 +134,21 @@ def train(
             "Only the native format holds ELMo's network. End the name in .safetensors."
         )
     options.check_model_output(output, force)
-    cutting = text.tokenizer_from(
-        tokenizer, keep_case, letters_only, stopwords, lemmatize, user_dict, encoding
-    )
-    reading = TextSettings(cutting, phrases, phrase_threshold, text_column, encoding, max_vocab)
+    reading = cutting.settings(max_vocab)
     with progress_bar() as progress:
         earlier = load(init) if init else None
         if earlier and dim not in (None, earlier.dim):
             raise SettingError(f"The model of --init has dim {earlier.dim:,}, so leave --dim out.")
 
         def read() -> Corpus:
-            corpus = api.read_text(list(map(Path, texts)), reading, threads, progress, earlier)
+            corpus = read_text(list(map(Path, texts)), reading, threads, progress, earlier)
             if kind != "native":  # fails now if the format cannot hold these words
                 words = corpus.frequent_words(settings.min_count, max_vocab).words
                 spell_for(kind, words, corpus.tokenizer)
             return corpus
 
         run = RunOptions(earlier, freeze, checkpoint, resume, ray, workers)
-        model = api.train_on(read, settings, run, threads, progress)
+        model = train_on(read, settings, run, threads, progress)
         api.save(model, output, kind)
     step = model.history[-1]
     if "perplexity" in step:

@@ -2,27 +2,26 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vecsmith.core import ranking
-from vecsmith.core.checks import require_choice, require_whole
+from vecsmith.core import querying, ranking
+from vecsmith.core.checks import require_choice
 from vecsmith.core.coded import CodedRows
 from vecsmith.core.display import counted, some_of, table_html
 from vecsmith.core.matrix import Floats, Matrix, frozen, norms_of, unit
 from vecsmith.core.network import Network
 from vecsmith.core.prototypes import Prototypes
+from vecsmith.core.querying import Neighbours, Term, Terms
 from vecsmith.core.subwords import Subwords
 from vecsmith.core.tokenizer import Tokenizer
 from vecsmith.core.vocab import Vocab
-from vecsmith.errors import DataError, SettingError, UnknownWordError, warn
+from vecsmith.errors import DataError, SettingError, UnknownWordError
 
 Metric = Literal["cosine", "euclidean"]
-Term = str | Floats
-Terms = Term | Sequence[Term]
-Neighbours = list[tuple[str, float]]
 _SHOWN = 8  # rows and columns, in a notebook
 
 
@@ -144,20 +143,20 @@ class Embeddings:
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of two words."""
-        one, other = (unit(self._stack(word)[0]).sum(axis=0) for word in (first, second))
+        one, other = (unit(querying.stack(self, word)[0]).sum(axis=0) for word in (first, second))
         return float(np.clip(unit(one) @ unit(other), -1, 1))
 
     def entailment(self, word: str, kind: str) -> float:
         """How far `word` is a kind of `kind`, from -2 to 2. Synonyms score about 1."""
-        lengths = np.array([self._generality(word), self._generality(kind)])
+        lengths = np.array([querying.generality(self, word), querying.generality(self, kind)])
         return float(ranking.entailments(np.array(self.similarity(word, kind)), *lengths))
 
     def hypernyms(self, word: str, topn: int = 10) -> Neighbours:
         """The more general words that `word` is most likely a kind of, by `entailment`."""
-        (vectors, rows), length = self._stack(word), self._generality(word)
+        (vectors, rows), length = querying.stack(self, word), querying.generality(self, word)
         cosines = ranking.cosines(self.matrix, self.norms, unit(vectors).sum(axis=0)[None])[0]
         scores = np.where(self.norms > length, ranking.entailments(cosines, length, self.norms), -3)
-        return [pair for pair in self._best(scores, topn, rows) if pair[1] > -3]
+        return [pair for pair in querying.best(self, scores, topn, rows) if pair[1] > -3]
 
     def most_similar(
         self, positive: Terms = (), negative: Terms = (), topn: int = 10, metric: Metric = "cosine"
@@ -169,61 +168,32 @@ class Embeddings:
         """
         require_choice("metric", metric, get_args(Metric))
         if metric == "euclidean":
-            plus, minus, rows = self._query(positive, negative)
+            plus, minus, rows = querying.sides(self, positive, negative)
             distances = ranking.distances(self.matrix, plus.sum(axis=0) - minus.sum(axis=0))
-            return [(word, -score) for word, score in self._best(-distances, topn, rows)]
-        target, rows = self.query_direction(positive, negative)
-        return self._best(ranking.cosines(self.matrix, self.norms, target[None])[0], topn, rows)
+            return [(word, -score) for word, score in querying.best(self, -distances, topn, rows)]
+        target, rows = querying.direction(self, positive, negative)
+        cosines = ranking.cosines(self.matrix, self.norms, target[None])[0]
+        return querying.best(self, cosines, topn, rows)
 
     def most_similar_cosmul(
         self, positive: Terms = (), negative: Terms = (), topn: int = 10
     ) -> Neighbours:
         """As `most_similar`, with similarities multiplied in place of added (3CosMul)."""
-        plus, minus, rows = self._query(positive, negative)
+        plus, minus, rows = querying.sides(self, positive, negative)
         cosines = ranking.cosines(self.matrix, self.norms, np.concatenate([plus, minus]))
-        return self._best(ranking.cosmul(cosines[: len(plus)], cosines[len(plus) :]), topn, rows)
+        return querying.best(
+            self, ranking.cosmul(cosines[: len(plus)], cosines[len(plus) :]), topn, rows
+        )
 
     def nearest(self, queries: Iterable[Term], topn: int = 10) -> list[Neighbours]:
         """`most_similar` for each of many words or vectors, far faster than one by one."""
-        require_whole("topn", topn, 1)
-        targets, own_rows = self.query_directions(queries)
-        count = topn + max(map(len, own_rows), default=0)
-        found = ranking.nearest_rows(self.matrix, self.norms, targets, count)
-        return self.neighbours_from(*found, own_rows, topn)
+        search = partial(ranking.nearest_rows, self.matrix, self.norms)
+        return querying.answer(self, querying.directions(self, queries), search, topn)
 
     def knows(self, query: str) -> bool:
         """Whether a query has a direction: as a word, by its subwords, or as several words."""
         vectors = map(self.get, self.query_words(query))
         return all(vector is not None and vector.any() for vector in vectors)
-
-    def query_direction(self, positive: Terms, negative: Terms = ()) -> tuple[Floats, set[int]]:
-        """The unit vector of a query, and the rows of its own words, which are no answers."""
-        is_one_word = isinstance(positive, str) and isinstance(negative, tuple) and not negative
-        if is_one_word and (row := self.row_of(str(positive))) is not None and self.norms[row]:
-            return self.matrix[row] / self.norms[row], {row}  # as below, in a tenth of the time
-        plus, minus, rows = self._query(positive, negative)
-        target = unit(plus).sum(axis=0) - unit(minus).sum(axis=0)
-        if np.linalg.norm(target) < 1e-6:
-            raise DataError("The query adds up to a zero vector, which is near to no word.")
-        return unit(target), rows
-
-    def query_directions(self, queries: Iterable[Term]) -> tuple[Floats, list[set[int]]]:
-        if isinstance(queries, str):
-            raise SettingError("Give a list of words. For one word, use most_similar.")
-        found = [self.query_direction(q if isinstance(q, str) else [q]) for q in queries]
-        directions = np.array([direction for direction, _ in found], np.float32)
-        return directions.reshape(-1, self.dim), [rows for _, rows in found]
-
-    def neighbours_from(
-        self, rows: Any, scores: Floats, left_out: Sequence[set[int]], topn: int
-    ) -> list[Neighbours]:
-        """Each query's found rows as words. A row of -1 stands for none."""
-        return [
-            [(self.words[r], s) for r, s in zip(*found, strict=True) if r not in own and r >= 0][
-                :topn
-            ]
-            for *found, own in zip(rows.tolist(), scores.tolist(), left_out, strict=True)
-        ]
 
     def doesnt_match(self, words: Iterable[str]) -> str:
         """The word farthest from the mean direction of all."""
@@ -268,43 +238,6 @@ class Embeddings:
         return Embeddings(
             names, rows, tokenizer=self.tokenizer, subwords=subwords, history=self.history
         )
-
-    def _stack(self, terms: Terms) -> tuple[Floats, set[int]]:
-        """The vectors of some terms, and the rows of those that are words."""
-        if isinstance(terms, str) or (isinstance(terms, np.ndarray) and terms.dtype.kind == "f"):
-            terms = [terms] if np.ndim(terms) < 2 else list(terms)
-        vectors, rows = [], set()
-        for term in terms:
-            if isinstance(term, str):
-                words = self.query_words(term)
-                vectors += [self[word] for word in words]
-                rows |= {row for row in map(self.row_of, words) if row is not None}
-            elif np.shape(term) == (self.dim,) and np.isfinite(term).all():
-                vectors.append(term)
-            else:
-                raise SettingError(f"A term must be a word, or a vector of {self.dim} numbers.")
-        return np.array(vectors, np.float32).reshape(-1, self.dim), rows
-
-    def _generality(self, word: str) -> Floats:
-        """The length of a word's vector, which LEAR makes to say how general the word is."""
-        aligned = [step["algorithm"] for step in self.history if "algorithm" in step]
-        if aligned[-1:] != ["lear"]:
-            warn(
-                "This model's history shows no alignment by lear, without which the lengths of "
-                "vectors say nothing of kinds. Use: vecsmith refine wordnet --method lear"
-            )
-        return np.asarray(np.linalg.norm(self._stack(word)[0], axis=1).mean())
-
-    def _query(self, positive: Terms, negative: Terms) -> tuple[Floats, Floats, set[int]]:
-        (plus, plus_rows), (minus, minus_rows) = self._stack(positive), self._stack(negative)
-        if not len(plus) + len(minus):
-            raise SettingError("A query needs at least one word or vector.")
-        return plus, minus, plus_rows | minus_rows
-
-    def _best(self, scores: Floats, topn: int, left_out: set[int]) -> Neighbours:
-        require_whole("topn", topn, 1)
-        rows = ranking.best_rows(scores, topn, left_out)
-        return [(self.words[row], float(scores[row])) for row in rows]
 
 
 def _read_only(vectors: Any) -> Matrix:

@@ -1,8 +1,9 @@
 """What to say when an optional package is missing."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
+from importlib import import_module, metadata
 
 from vecsmith.errors import ResourceError
 
@@ -13,9 +14,12 @@ def needing_extra(extra: str, feature: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
+        # By name, which serves however vecsmith itself was installed.
+        needs = (line.partition(";") for line in metadata.requires("vecsmith") or ())
+        packages = [package for package, _, marker in needs if extra in marker]
         raise ResourceError(
-            f"{feature} needs the package {(error.name or '').partition('.')[0]}. In vecsmith's "
-            f"folder, run: pip install '.[{extra}]'"
+            f"{feature} needs the extra {extra}, and {(error.name or '').partition('.')[0]} is "
+            f"missing. Run: pip install {shlex.join(map(str.strip, packages))}"
         ) from error
 
 

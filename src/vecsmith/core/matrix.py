@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float32]
 _BLOCK_FLOATS = 1 << 22
@@ -43,6 +43,18 @@ def divide_or_zero(values: Floats, by: Floats | np.floating) -> Floats:
 def unit(vectors: Floats) -> Floats:
     """A vector, or each row, scaled to length 1."""
     return divide_or_zero(vectors, np.linalg.norm(vectors, axis=-1, keepdims=True))
+
+
+def sums_by_group(rows: Floats, groups: ArrayLike, count: int) -> Floats:
+    """Row g sums the rows whose entry of `groups` is g."""
+    sums = np.zeros((count, rows.shape[1]), np.float32)
+    np.add.at(sums, np.asarray(groups), rows)
+    return sums
+
+
+def inverse_frequency(texts_with: NDArray[np.integer], texts: int) -> NDArray[np.float64]:
+    """The smoothed IDF of words that so many of the texts have."""
+    return np.asarray(np.log((1 + texts) / (1 + texts_with)) + 1)
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:

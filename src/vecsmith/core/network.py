@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from vecsmith.core.matrix import Floats
+from vecsmith.errors import warn
 
 VERSION = 1  # of the architecture that the weights belong to
 
@@ -12,3 +13,8 @@ VERSION = 1  # of the architecture that the weights belong to
 class Network:
     weights: Mapping[str, Floats]
     version: int = VERSION
+
+
+def note_lost_network(network: Network | None) -> None:
+    if network:
+        warn("The result has ELMo's static vectors alone, and not its network.")

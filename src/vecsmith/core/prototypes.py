@@ -6,7 +6,7 @@ import numpy as np
 
 from vecsmith.core.checks import require_number, require_whole
 from vecsmith.core.matrix import Floats, norms_of
-from vecsmith.errors import DataError
+from vecsmith.errors import DataError, warn
 
 WHOLE_TEXT = 1_000_000  # as a window
 
@@ -82,3 +82,8 @@ class Prototypes:
                 name = f"{keyword}#{number} ({label})"
             names[name] = None
         return list(names)
+
+
+def note_dropped(prototypes: Prototypes | None) -> None:
+    if prototypes:
+        warn("The model's prototypes were dropped, since the words around them have moved.")

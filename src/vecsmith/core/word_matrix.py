@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vecsmith.core.checks import require_whole
-from vecsmith.core.embeddings import Neighbours
 from vecsmith.core.matrix import divide_or_zero
+from vecsmith.core.querying import Neighbours
 from vecsmith.core.ranking import best_rows
 from vecsmith.core.tokenizer import Tokenizer
 from vecsmith.core.vocab import Vocab

@@ -17,7 +17,7 @@ from vecsmith.corpus.corpus import ALWAYS, Corpus
 from vecsmith.corpus.settings import DEFAULT_MEMORY, Weighting
 from vecsmith.corpus.spans import take_span
 from vecsmith.files.scratch import ScratchArray, release
-from vecsmith.kernels.pairs import GAP, Tally, count_rows, index_places, merge_rows
+from vecsmith.kernels.pairs import GAP, RowTally, count_rows, index_places, merge_rows
 
 _BYTES_PER_TOKEN = 64  # a segment's text, index and temporaries take half of the budget
 _BYTES_PER_ENTRY = 12
@@ -72,7 +72,7 @@ def count_neighbours(
     if len(bounds) == 1:
         return SparseRows(bounds[0], columns, values)
 
-    def merge(first: int, stop: int, tally: Tally) -> int:
+    def merge(first: int, stop: int, tally: RowTally) -> int:
         used = merge_rows(np.array(bounds[:, first : stop + 1]), columns, values, tally)
         for array in (bounds, columns, values):
             release(array)
@@ -102,7 +102,7 @@ def _count_segment(
     del span
     index_places(text, first, end, bounds, places)
 
-    def count(first: int, stop: int, tally: Tally) -> int:
+    def count(first: int, stop: int, tally: RowTally) -> int:
         return count_rows(text, places, bounds[first : stop + 1], before, after, tally)
 
     return writer.write_rows(np.diff(bounds[:-1]) * (len(before) + len(after)), count)
@@ -117,16 +117,16 @@ class _RowWriter:
         self._columns, self._values = ScratchArray(np.int32), ScratchArray(np.float64)
 
     def write_rows(
-        self, additions: NDArray[np.int64], fill: Callable[[int, int, Tally], int]
+        self, additions: NDArray[np.int64], fill: Callable[[int, int, RowTally], int]
     ) -> Iterator[float]:
         """Row i takes additions[i] additions. Yields the share of the work that is done."""
 
-        def tally_run(run: tuple[int, int]) -> tuple[int, Tally]:
+        def tally_run(run: tuple[int, int]) -> tuple[int, RowTally]:
             room = int(np.minimum(additions[slice(*run)], self.size).sum()) + 1
             ends = np.empty(run[1] - run[0], np.int64)
             bits, coarse = (np.zeros((self.size >> shift) + 1, np.int64) for shift in (6, 12))
             entries = np.empty(room, np.int32), np.empty(room)
-            tally = Tally(np.zeros(self.size), bits, coarse, *entries, ends)
+            tally = RowTally(np.zeros(self.size), bits, coarse, *entries, ends)
             return fill(*run, tally), tally
 
         runs = _runs(additions, self._job_entries)

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from vecsmith.core.display import counted, some_of, table_text
-from vecsmith.core.embeddings import Embeddings, Neighbours
+from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, Matrix, frozen, row_blocks, unit
+from vecsmith.core.network import note_lost_network
+from vecsmith.core.querying import Neighbours
 from vecsmith.errors import DataError, warn
 
 FITTED_WORDS = 30_000  # rarer words have noisier vectors, which would blur the rotation
@@ -41,6 +43,8 @@ class Comparison:
         model, (dim, new_dim) = self._second, self.rotation.shape
         if new_dim < dim:
             warn(f"The rotated model keeps {new_dim} of its {dim} dimensions, as the first has.")
+
+        note_lost_network(model.network)
 
         def turned(matrix: Matrix) -> Floats:
             rows = np.empty((matrix.shape[0], new_dim), np.float32)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from vecsmith.core.splitting import respell
 from vecsmith.errors import FormatError
 from vecsmith.files.reading import StrPath
-from vecsmith.files.rows import MOST_TITLE_ROWS, Rows, read_rows
+from vecsmith.files.rows import MOST_TITLE_ROWS, NumberedCells, read_rows
 
 _RATING = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _NO_RATING = re.compile(r"(?i)|nan?|n/a|null|none|[-+]?inf(inity)?|#.*|[^a-z\u0100-\uffff]+")
@@ -61,7 +61,7 @@ def read_ratings(path: StrPath, encoding: str | None = None) -> list[RatedPair]:
     return pairs
 
 
-def _is_broken_pair(cells: list[str], columns: Sequence[int], above: Rows) -> bool:
+def _is_broken_pair(cells: list[str], columns: Sequence[int], above: NumberedCells) -> bool:
     """Whether a row before the first good one is a pair with a bad rating, not a heading."""
     if len(cells) <= max(columns) or not (cells[columns[0]] and cells[columns[1]]):
         return False

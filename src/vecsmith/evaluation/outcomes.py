@@ -12,7 +12,7 @@ from vecsmith.categories.nearest import Places, ranks_of
 from vecsmith.categories.rows import Examples
 from vecsmith.core.display import counted, some_of
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.matrix import divide_or_zero, unit
+from vecsmith.core.matrix import divide_or_zero, sums_by_group, unit
 from vecsmith.core.prototypes import Prototypes, Reading
 from vecsmith.errors import warn
 
@@ -60,8 +60,7 @@ def leave_one_out(model: Embeddings, examples: Examples) -> Outcome:
         Bags(model, examples, keywords=False).directions(Reading()),
     )
     targets = np.searchsorted(np.array(labels, object), [row.label for row in examples])
-    sums = np.zeros((len(labels), model.dim), np.float32)
-    np.add.at(sums, targets, directions)
+    sums = sums_by_group(directions, targets, len(labels))
     scores = np.where(sums.any(axis=1), directions @ unit(sums).T, -np.inf)
 
     copies: dict[str, list[int]] = {}

@@ -86,6 +86,10 @@ def reading_errors(name: str) -> Iterator[None]:
         ) from error
 
 
+def no_such_encoding(name: str | None) -> SettingError:
+    return SettingError(f"There is no text encoding named {name!r}.")
+
+
 @contextmanager
 def decoding(
     name: str, stream: IO[bytes], encoding: str | None, newline: str | None = None
@@ -95,7 +99,7 @@ def decoding(
         codec = codecs.lookup(encoding or "utf-8").name
         text = io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec, newline=newline)
     except LookupError:
-        raise SettingError(f"There is no text encoding named {encoding!r}.") from None
+        raise no_such_encoding(encoding) from None
     try:
         yield text
     except UnicodeError as error:

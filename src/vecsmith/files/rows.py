@@ -4,16 +4,18 @@ import re
 from collections.abc import Callable
 
 from vecsmith.files.reading import StrPath, read_lines
-from vecsmith.files.tables import SEPARATORS, split_line
+from vecsmith.files.separated import SEPARATORS, split_line
 from vecsmith.files.workbooks import is_workbook, read_first_sheet
 
-Rows = list[tuple[int, list[str]]]
+NumberedCells = list[tuple[int, list[str]]]
 MOST_TITLE_ROWS = 20
 _SAMPLE_ROWS = 500
 _CELL_BREAK = re.compile(r'"?\s*[,;，]\s*"?')
 
 
-def read_rows(path: StrPath, encoding: str | None, fits: Callable[[list[str]], bool]) -> Rows:
+def read_rows(
+    path: StrPath, encoding: str | None, fits: Callable[[list[str]], bool]
+) -> NumberedCells:
     """The rows that are no comments, cut at the separator under which the most of them fit."""
 
     def cells_of(line: str, separator: str) -> list[str]:

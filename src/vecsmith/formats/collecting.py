@@ -10,6 +10,7 @@ from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.machine import require_memory
 from vecsmith.core.matrix import Floats, frozen
 from vecsmith.errors import FormatError, warn
+from vecsmith.files.reading import no_such_encoding
 
 MAX_WORD_BYTES = 65_536
 MAX_NUMBER = 1e15  # so that a vector's squared length fits a float32
@@ -33,7 +34,7 @@ class WordDecoder:
         try:
             return word.decode(self._encoding)
         except LookupError:
-            raise FormatError(f"There is no text encoding named {self._encoding!r}.") from None
+            raise no_such_encoding(self._encoding) from None
         except UnicodeDecodeError as error:
             # A short "caf\xe9" is more likely Latin-1 than a cut word.
             is_long = len(word) >= self._shortest_cut or not word[: error.start].isascii()

@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from vecsmith.core.checks import require_number, require_whole
-from vecsmith.core.embeddings import Embeddings, Neighbours, Term, Terms
+from vecsmith.core import querying
+from vecsmith.core.checks import require_number
+from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.extras import needing_extra
 from vecsmith.core.machine import require_memory, thread_count
 from vecsmith.core.matrix import Floats, divide_or_zero, row_blocks, unit
 from vecsmith.core.packing import typed
 from vecsmith.core.progress import Listener, Progress, ignore
+from vecsmith.core.querying import Neighbours, Term, Terms
 from vecsmith.core.ranking import nearest_rows
 from vecsmith.errors import DataError, warn
 from vecsmith.files.reading import StrPath, open_input
@@ -41,22 +43,21 @@ class Index:
         self, positive: Terms = (), negative: Terms = (), topn: int = 10
     ) -> Neighbours:
         """As `Embeddings.most_similar`. Scores are exact, but a near word may be missed."""
-        target, own_rows = self.vectors.query_direction(positive, negative)
-        return self._search(target[None], [own_rows], topn)[0]
+        asked = [querying.direction(self.vectors, positive, negative)]
+        return querying.answer(self.vectors, asked, self._search, topn)[0]
 
     def nearest(self, queries: Iterable[Term], topn: int = 10) -> list[Neighbours]:
         """As `Embeddings.nearest`."""
-        return self._search(*self.vectors.query_directions(queries), topn)
+        asked = querying.directions(self.vectors, queries)
+        return querying.answer(self.vectors, asked, self._search, topn)
 
     def save(self, path: StrPath) -> None:
         manifest = {"model": _digest_of(self.vectors), "recall": self.recall}
         write_tensors(path, INDEX, {"graph": _faiss().serialize_index(self._graph)}, manifest)
 
-    def _search(self, targets: Floats, own_rows: list[set[int]], topn: int) -> list[Neighbours]:
-        require_whole("topn", topn, 1)
-        count = min(topn + max(map(len, own_rows), default=0), len(self.vectors))
+    def _search(self, targets: Floats, count: int) -> tuple[Any, Floats]:
         scores, rows = self._graph.search(targets, count)
-        return self.vectors.neighbours_from(rows, np.minimum(scores, 1), own_rows, topn)
+        return rows, np.minimum(scores, 1)
 
 
 def build_index(

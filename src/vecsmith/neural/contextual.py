@@ -14,7 +14,7 @@ from vecsmith.categories.rows import Examples, Rows, read_labelled, read_unlabel
 from vecsmith.core.checks import require_whole
 from vecsmith.core.display import counted, some_of
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.matrix import Floats, frozen, unit
+from vecsmith.core.matrix import Floats, frozen, sums_by_group, unit
 from vecsmith.core.progress import Listener, Progress, ignore
 from vecsmith.core.workers import Workers
 from vecsmith.corpus.preparing import prepare_corpus
@@ -91,8 +91,8 @@ class Contextual:
         rows, examples = read_unlabelled(texts), read_labelled(train)
         (uses, keys), (seen, seen_keys) = _uses_in(rows), _uses_in(examples)
         labels, given = examples.labels, [row.label for row in examples]
-        sums = np.zeros((len(labels), self.dim), np.float32)
-        np.add.at(sums, np.searchsorted(np.array(labels, object), given), unit(self._vectors(seen)))
+        targets = np.searchsorted(np.array(labels, object), given)
+        sums = sums_by_group(unit(self._vectors(seen)), targets, len(labels))
         scores = unit(self._vectors(uses)) @ unit(sums).T
         keep_own_labels(scores, set(zip(seen_keys, given, strict=True)), labels, keys)
         return [labels[best] for best in scores.argmax(axis=1)]

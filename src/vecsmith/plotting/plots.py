@@ -13,6 +13,7 @@ from vecsmith.core.display import counted, some_of
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, unit
 from vecsmith.core.prototypes import Reading
+from vecsmith.core.querying import direction
 from vecsmith.errors import DataError, SettingError, UnknownWordError, warn
 from vecsmith.evaluation.comparison import rotation_between, shared_rows
 from vecsmith.plotting.drawing import Panel, draw_panels
@@ -70,7 +71,7 @@ def _known(models: Models, words: Iterable[str]) -> list[str]:
     for word in dict.fromkeys(words):
         try:
             for model in models.values():
-                model.query_directions([word])
+                direction(model, word)
             known.append(word)
         except UnknownWordError as error:
             errors.append(error)
@@ -97,7 +98,7 @@ def draw_words(
     group_of = {word: name for name, words in reversed(list(groups.items())) for word in words}
     named = [name for name in groups if name] if len(groups) > 1 else []
     panels = view.panels(
-        [model.query_directions(words)[0] for model in view.models.values()],
+        [np.array([direction(model, word)[0] for word in words]) for model in view.models.values()],
         title or counted(len(words), "word"),
         names=words,
         groups=[group_of[word] for word in words] if named else (),

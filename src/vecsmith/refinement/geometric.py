@@ -19,7 +19,7 @@ from vecsmith.categories.nearest import (
 )
 from vecsmith.categories.rows import Examples
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.matrix import Floats, unit
+from vecsmith.core.matrix import Floats, sums_by_group, unit
 from vecsmith.core.progress import Listener, Progress
 from vecsmith.core.prototypes import WHOLE_TEXT, Prototypes, Reading
 from vecsmith.core.workers import Workers
@@ -99,13 +99,8 @@ def _draw_trial(usual: Reading, rng: np.random.Generator) -> Trial:
         share = rng.choice([other.keyword_share for other in KEYWORD_READINGS])
         window, decay = rng.choice([4, 10, WHOLE_TEXT]), rng.uniform(0.25, 1)
         reading = replace(usual, keyword_share=float(share), window=int(window), decay=decay)
-    pull = float(
-        np.exp(
-            rng.uniform(
-                np.log(0.05 if usual.keywords else 0.005), np.log(0.4 if usual.keywords else 0.1)
-            )
-        )
-    )
+    pulls = (0.05, 0.4) if usual.keywords else (0.005, 0.1)
+    pull = float(np.exp(rng.uniform(*np.log(pulls))))
     push = pull * rng.uniform(0.05, 0.4 if usual.keywords else 1)
     epochs, votes, per_label = (
         rng.integers(2, 9),
@@ -142,8 +137,7 @@ class _Fitter:
         )
         labels, keywords = np.ascontiguousarray(kinds[:, 0]), kinds[:, 1]
 
-        means = np.zeros((len(kinds), contexts.shape[1]), np.float32)
-        np.add.at(means, owners, contexts)
+        means = sums_by_group(contexts, owners, len(kinds))
         label_vectors, keyword_vectors = (
             self._label_vectors[labels],
             self._keyword_vectors[keywords],

@@ -25,7 +25,7 @@ from vecsmith.categories.nearest import (
 from vecsmith.categories.rows import Examples
 from vecsmith.categories.splitting import split_off
 from vecsmith.core.embeddings import Embeddings
-from vecsmith.core.matrix import Floats, frozen, unit
+from vecsmith.core.matrix import Floats, frozen, inverse_frequency, unit
 from vecsmith.core.progress import Listener, Progress
 from vecsmith.core.prototypes import Reading
 from vecsmith.errors import DataError
@@ -111,7 +111,7 @@ def _inputs_of(training: Training, reading: Reading, plan: _Plan) -> _Inputs:
     weights = training.bags.weights(replace(reading, drop_stopwords=plan.drop_stopwords))
     vectors = training.bags.word_vectors
     texts_with = np.bincount(weights.indices, minlength=len(vectors))
-    rarity = (np.log((1 + weights.shape[0]) / (1 + texts_with)) + 1).astype(np.float32)
+    rarity = inverse_frequency(texts_with, weights.shape[0]).astype(np.float32)
     bags = weights @ sparse.diags_array(rarity)
     shrink = sparse.diags_array(1 / np.sqrt(bags.power(2).sum(axis=1)))
     weights, centre = shrink @ weights, weights.sum(axis=0) @ vectors / weights.sum()

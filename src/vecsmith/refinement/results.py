@@ -6,7 +6,7 @@ from typing import Any
 
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, Matrix, frozen
-from vecsmith.core.prototypes import Prototypes
+from vecsmith.core.prototypes import Prototypes, note_dropped
 from vecsmith.core.subwords import Subwords
 from vecsmith.core.vocab import Vocab
 from vecsmith.errors import warn
@@ -37,8 +37,8 @@ def refined(
     if model.subwords and not subwords:
         warn("The subwords were dropped: they would put unknown words in the unrefined space.")
         measured["subwords_dropped"] = True
-    if model.prototypes and not prototypes:
-        warn("The model's prototypes were dropped, since the words around them have moved.")
+    if not prototypes:
+        note_dropped(model.prototypes)
     matrix: Matrix = model.matrix if vectors is None else frozen(vectors)
     return Embeddings(
         vocab or model.vocab,

@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, divide_or_zero, frozen, row_blocks, unit
+from vecsmith.core.prototypes import note_dropped
 from vecsmith.core.subwords import Subwords
 from vecsmith.core.vocab import Vocab
 from vecsmith.corpus.builder import keep_words
 from vecsmith.corpus.cooccurrence import count_neighbours, distance_weights
 from vecsmith.corpus.corpus import Corpus
-from vecsmith.errors import DataError, SettingError, warn
+from vecsmith.errors import DataError, SettingError
 from vecsmith.training.learner import Anchors, Matrices
 from vecsmith.training.lessons import Lessons
 from vecsmith.training.run import Run
@@ -100,8 +101,8 @@ def extended(
     model = run.init
     assert model is not None
     vocab, joined = merged(model, corpus.vocab, vectors, freeze=run.freeze)
-    if model.prototypes and not run.freeze:
-        warn("The model's prototypes were dropped, since the words around them have moved.")
+    if not run.freeze:
+        note_dropped(model.prototypes)
     step = step | {"freeze": run.freeze, "words_added": len(vocab) - len(model)}
     return Embeddings(
         vocab,

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from vecsmith.core.matrix import row_blocks
+from vecsmith.core.matrix import inverse_frequency, row_blocks
 from vecsmith.core.progress import Listener
 from vecsmith.core.vocab import Vocab
 from vecsmith.core.word_matrix import WordMatrix
@@ -22,7 +22,7 @@ def one_hot(corpus: Corpus, vocab: Vocab) -> WordMatrix:
 
 
 def tfidf(corpus: Corpus, vocab: Vocab) -> WordMatrix:
-    """One-hot rows scaled by log((1 + lines) / (1 + lines with the word)) + 1."""
+    """One-hot rows scaled by the IDF, with each line as a text."""
     lines_with = np.zeros(len(corpus.vocab), np.int64)
     for block in row_blocks(corpus.lines, _TOKENS_PER_LINE):
         offsets = corpus.offsets[block.start : block.stop + 1]
@@ -31,7 +31,7 @@ def tfidf(corpus: Corpus, vocab: Vocab) -> WordMatrix:
         lines = sparse.csr_array((np.ones(len(ids), np.bool_), ids, offsets - offsets[0]), shape)
         lines.sum_duplicates()
         np.add.at(lines_with, lines.indices, 1)
-    weights = np.log((1 + corpus.lines) / (1 + lines_with[: len(vocab)])) + 1
+    weights = inverse_frequency(lines_with[: len(vocab)], corpus.lines)
     return WordMatrix(sparse.diags_array(weights, format="csr"), vocab, corpus.tokenizer)
 
 

@@ -5,7 +5,8 @@
 
 from typing import get_args
 
-from vecsmith.api import Text, prepare
+from vecsmith.api.arguments import Text
+from vecsmith.api.learning import prepare
 from vecsmith.core.checks import require_choice, require_whole
 from vecsmith.core.progress import Listener, ignore
 from vecsmith.core.word_matrix import WordMatrix

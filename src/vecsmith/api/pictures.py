@@ -7,7 +7,7 @@ figure. Later models are rotated onto the first, and all panels share their axes
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from vecsmith.api import Models, named_models
+from vecsmith.api.arguments import Models, named_models
 from vecsmith.categories.rows import Rows, read_labelled
 from vecsmith.core.checks import require_whole
 from vecsmith.core.stopwords import content_words

@@ -1,0 +1,45 @@
+"""Tables in JSON: an object on each line, or one array of them."""
+
+import json
+from collections.abc import Iterator
+from typing import IO, Any
+
+from vecsmith.errors import FormatError
+from vecsmith.files.headings import Headings, Row
+from vecsmith.files.reading import (
+    numbered_lines,
+)
+
+
+def read_records(headings: Headings, text: IO[str]) -> Iterator[Row]:
+    for number, record in _json_records(headings, text):
+        if not isinstance(record, dict):
+            raise FormatError(f"{headings.name}, line {number}: expected a JSON object.")
+        names, values = list(record), list(record.values())
+        if not record:
+            continue
+        if not headings.find([(number, names)]):
+            raise headings.not_found([(number, names)], f", line {number}")
+        cells = {role: values[place] for role, place in headings.places(names).items()}
+        if any(isinstance(cell, list | dict) for cell in cells.values()):
+            raise FormatError(f"{headings.name}, line {number}: a cell holds a list or an object.")
+        yield Row(number, {role: _json_text(cell) for role, cell in cells.items()})
+
+
+def _json_records(headings: Headings, text: IO[str]) -> Iterator[tuple[int, Any]]:
+    text.seek(0)
+    is_array = text.read(4096).lstrip().startswith("[")
+    text.seek(0)
+    parse = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None).decode
+    for number, line in [(1, text.read())] if is_array else numbered_lines(headings.name, text):
+        try:
+            parsed = parse(line) if line.strip() else {}
+        except (json.JSONDecodeError, RecursionError) as error:
+            line_number = getattr(error, "lineno", 1) if is_array else number
+            cause = getattr(error, "msg", "nested too deeply")
+            raise FormatError(f"{headings.name}, line {line_number}: not JSON ({cause}).") from None
+        yield from enumerate(parsed, 1) if is_array else [(number, parsed)]
+
+
+def _json_text(value: str | bool | None) -> str:
+    return value.strip() if isinstance(value, str) else "" if value is None else json.dumps(value)
