@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-kernels test-extras lint benchmark
+.PHONY: demo test test-kernels test-extras test-manual test-wheel test-oldest reference lint benchmark
 
 demo: $(VENV)/installed
 	$(BIN)/vecsmith demo --output vecsmith-demo --force
@@ -19,6 +19,17 @@ test-kernels: $(VENV)/installed-dev
 # Against Ray, Chromium, PyTorch, a small BERT and spaCy, which take long to install.
 test-extras: $(VENV)/installed-extras
 	$(BIN)/pytest -q tests/extras
+
+# The wheel, in an empty environment that cannot be written.
+test-wheel: $(VENV)/installed-dev
+	PYTHON=$(PYTHON) VENV=$(VENV) .ci/check-wheel
+
+# The tests with the oldest versions that pyproject.toml allows.
+test-oldest: $(VENV)/installed-dev
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-oldest
+	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable '.[dev]'
+	.venv-oldest/bin/pytest -q
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

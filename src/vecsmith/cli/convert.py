@@ -32,8 +32,8 @@ def convert(
     ] = None,
     prototypes: Annotated[
         bool,
-        typer.Option(
-            "--prototypes", help="Write the prototypes, such as 'cat (animal)', not the words."
+        options.flag(
+            "--prototypes", "Write the prototypes, such as 'cat (animal)', not the words."
         ),
     ] = False,
     limit: options.Limit = None,

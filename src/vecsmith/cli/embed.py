@@ -15,9 +15,7 @@ from vecsmith.formats.loading import load
 
 def embed(
     model: options.Model,
-    texts: Annotated[
-        list[str] | None, typer.Argument(metavar="[TEXT...]", help="The texts.")
-    ] = None,
+    texts: Annotated[list[str] | None, typer.Argument(metavar="TEXT", help="The texts.")] = None,
     file: Annotated[
         str | None,
         typer.Option(

@@ -19,7 +19,7 @@ from vecsmith.lexicon.finding import load_wordnet
 @with_groups
 def evaluate(
     models: Annotated[
-        list[str], typer.Argument(metavar="MODEL...", help="Several are scored on the same items.")
+        list[str], typer.Argument(metavar="MODEL", help="Several are scored on the same items.")
     ],
     similarity: Annotated[
         list[str] | None,
@@ -35,10 +35,10 @@ def evaluate(
     ] = None,
     thesaurus: Annotated[
         bool,
-        typer.Option(
+        options.flag(
             "--thesaurus",
-            help="Add a wordnet as a baseline, and score its synonyms against its antonyms.",
-            rich_help_panel="Lexicon",
+            "Add a wordnet as a baseline, and score its synonyms against its antonyms.",
+            "Lexicon",
         ),
     ] = False,
     wordnet: lexicons.Source = None,

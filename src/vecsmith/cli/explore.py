@@ -13,14 +13,12 @@ USUAL_PORT = 8642
 
 def explore(
     models: Annotated[
-        list[str], typer.Argument(metavar="MODEL...", help="Two are shown side by side.")
+        list[str], typer.Argument(metavar="MODEL", help="Two are shown side by side.")
     ],
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")
     ] = USUAL_PORT,
-    no_browser: Annotated[
-        bool, typer.Option("--no-browser", help="Only print the address.")
-    ] = False,
+    no_browser: Annotated[bool, options.flag("--no-browser", "Only print the address.")] = False,
     limit: options.Limit = None,
 ) -> None:
     """Search, add and map words on a local web page."""

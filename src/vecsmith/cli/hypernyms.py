@@ -12,7 +12,7 @@ def hypernyms(
     word: Annotated[str, typer.Argument(metavar="WORD")],
     kinds: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[KIND...]", help="Score how far WORD is a kind of each of these."),
+        typer.Argument(metavar="KIND", help="Score how far WORD is a kind of each of these."),
     ] = None,
     top: options.Top = 10,
     limit: options.Limit = None,

@@ -18,7 +18,7 @@ _LONGEST_LIST = 12
 def info(
     path: Annotated[str, typer.Argument(metavar="FILE", help="A model or a prepared corpus.")],
     phrases: Annotated[
-        bool, typer.Option("--phrases", help="List the learned phrases: score, count and pass.")
+        bool, options.flag("--phrases", "List the learned phrases: score, count and pass.")
     ] = False,
     as_json: options.Json = False,
 ) -> None:

@@ -16,7 +16,7 @@ _MOST_SHOWN = 10
 def lexicon(
     word: Annotated[str, typer.Argument(metavar="WORD", help="Put a phrase in quotes.")],
     other: Annotated[
-        str | None, typer.Argument(metavar="[OTHER]", help="Show the path to this word.")
+        str | None, typer.Argument(metavar="OTHER", help="Show the path to this word.")
     ] = None,
     wordnet: lexicons.Source = None,
     links: lexicons.Links = None,

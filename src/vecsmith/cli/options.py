@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -13,12 +13,17 @@ from vecsmith.files.writing import check_output
 from vecsmith.formats.loading import load
 from vecsmith.formats.saving import Format, files_written, format_for
 
+
+def flag(name: str, text: str, panel: str | None = None) -> Any:
+    return typer.Option(name, metavar="", help=text, rich_help_panel=panel)
+
+
 Model = Annotated[
     str, typer.Argument(metavar="MODEL", help="A model file in any supported format.")
 ]
 Output = Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace the output if it exists.")]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Force = Annotated[bool, flag("--force", "Replace the output if it exists.")]
+Json = Annotated[bool, flag("--json", "Print the result as JSON.")]
 Top = Annotated[int, typer.Option("--top", min=1, metavar="K", help="How many words to list.")]
 Limit = Annotated[
     int | None, typer.Option(min=1, metavar="N", help="Read only the first N words of the model.")

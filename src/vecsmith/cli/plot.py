@@ -23,12 +23,12 @@ def plot(
     ],
     words: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[WORD...]", help="A lone word comes with its neighbours."),
+        typer.Argument(metavar="WORD", help="A lone word comes with its neighbours."),
     ] = None,
     file: Annotated[
         str | None, typer.Option("--file", metavar="FILE", help="More words, one a line.")
     ] = None,
-    near: Annotated[bool, typer.Option("--near", help="Add each word's neighbours.")] = False,
+    near: Annotated[bool, options.flag("--near", "Add each word's neighbours.")] = False,
     top: Annotated[int, typer.Option(min=1, metavar="K", help="How many neighbours.")] = 20,
     arrow: Annotated[
         list[str] | None, typer.Option(metavar="A:B", help="An arrow from A to B. Repeatable.")

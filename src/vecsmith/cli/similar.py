@@ -20,7 +20,7 @@ _QUERIES_AT_ONCE = 4096
 def similar(
     model: options.Model,
     words: Annotated[
-        list[str] | None, typer.Argument(metavar="[WORD...]", help="Several are added up.")
+        list[str] | None, typer.Argument(metavar="WORD", help="Several are added up.")
     ] = None,
     minus: Annotated[
         list[str] | None, typer.Option(metavar="WORD", help="Subtract a word. Repeatable.")
@@ -32,10 +32,10 @@ def similar(
     top: options.Top = 10,
     metric: Annotated[Metric, typer.Option(help="How nearness is measured.")] = "cosine",
     approximate: Annotated[
-        bool, typer.Option("--approximate", help="Use the index that `vecsmith index` built.")
+        bool, options.flag("--approximate", "Use the index that vecsmith index built.")
     ] = False,
     prototypes: Annotated[
-        bool, typer.Option("--prototypes", help="List the nearest prototypes in place of words.")
+        bool, options.flag("--prototypes", "List the nearest prototypes in place of words.")
     ] = False,
     encoding: options.Encoding = None,
     limit: options.Limit = None,

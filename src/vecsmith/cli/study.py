@@ -37,7 +37,7 @@ def study(
     links: lexicons.Links = None,
     no_wordnet: Annotated[
         bool,
-        typer.Option("--no-wordnet", help="Leave that alignment out.", rich_help_panel="Lexicon"),
+        options.flag("--no-wordnet", "Leave that alignment out.", "Lexicon"),
     ] = False,
     seed: options.Seed = 1,
     *,

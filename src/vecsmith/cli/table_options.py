@@ -24,7 +24,7 @@ class Tables:
     label_column: Annotated[str | None, _column("the labels", "label")] = None
     keyword_column: Annotated[str | None, _column("the word a text is about", "keyword")] = None
     no_keywords: Annotated[
-        bool, typer.Option("--no-keywords", help="Use the texts alone.", rich_help_panel="Tables")
+        bool, options.flag("--no-keywords", "Use the texts alone.", "Tables")
     ] = False
     encoding: options.Encoding = None
 

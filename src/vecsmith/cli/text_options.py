@@ -21,7 +21,7 @@ def _option(*names: str, **settings: Any) -> Any:
 Texts = Annotated[
     list[str],
     typer.Argument(
-        metavar="TEXT...",
+        metavar="TEXT",
         help="Files, folders, or - for standard input. A line or a table row is one context.",
     ),
 ]
@@ -35,8 +35,10 @@ class Cutting:
             help="words: any script, lower case. whitespace: split only.", show_default="words"
         ),
     ] = None
-    keep_case: Annotated[bool, _option("--keep-case", help="Do not lower-case.")] = False
-    letters_only: Annotated[bool, _option("--letters-only", help="Drop all but letters.")] = False
+    keep_case: Annotated[bool, options.flag("--keep-case", "Do not lower-case.", "Text")] = False
+    letters_only: Annotated[
+        bool, options.flag("--letters-only", "Drop all but letters.", "Text")
+    ] = False
     stopwords: Annotated[
         list[str] | None,
         _option(metavar="LANG|FILE", help="Words to drop: english, chinese or a file. Repeatable."),

@@ -20,6 +20,7 @@ from vecsmith.formats.spelling import spell_for
 from vecsmith.training.options import RunOptions
 from vecsmith.training.settings import METHODS, Architecture, Context, Corruption, Loss, Method
 
+_RUNS = "Long and large runs"
 MethodName = Literal["skipgram", "cbow", "fasttext", "glove", "ppmi-svd", "nnlm", "senna", "elmo"]
 
 
@@ -36,8 +37,8 @@ def _setting(name: str, text: str, metavar: str | None = None, shown: str | None
     )
 
 
-def _run_option(text: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel="Long and large runs", **settings)
+def _run_option(text: str, **settings: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel=_RUNS, **settings)
 
 
 @with_groups
@@ -86,11 +87,13 @@ def train(
         Corruption | None, _setting("corrupt", "SENNA: the word to replace.")
     ] = None,
     init: Annotated[str | None, _run_option("Continue from this model.", metavar="MODEL")] = None,
-    freeze: Annotated[bool, _run_option("Hold the words of --init still.", "--freeze")] = False,
+    freeze: Annotated[
+        bool, options.flag("--freeze", "Hold the words of --init still.", _RUNS)
+    ] = False,
     checkpoint: Annotated[
         str | None, _run_option("Save the run in this folder as it goes.", metavar="DIR")
     ] = None,
-    resume: Annotated[bool, _run_option("Go on from the checkpoint.", "--resume")] = False,
+    resume: Annotated[bool, options.flag("--resume", "Go on from the checkpoint.", _RUNS)] = False,
     ray: Annotated[
         str | None, _run_option("Train on a Ray cluster.", metavar="local|ADDRESS")
     ] = None,
