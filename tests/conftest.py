@@ -117,6 +117,11 @@ def cli(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def gensim():
+    return pytest.importorskip("gensim", reason="gensim has no wheel for this Python")
+
+
+@pytest.fixture(scope="session")
 def real_data():
     if not (folder := os.environ.get("VECSMITH_DATA")):
         pytest.skip("set VECSMITH_DATA to a folder of real data")

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 import vecsmith as vs
 
@@ -30,9 +29,9 @@ def test_a_model_cannot_be_changed(royals):
             array[0] = 0
 
 
-def test_queries_agree_with_gensim():
+def test_queries_agree_with_gensim(gensim):
     words, rows = [f"w{i}" for i in range(200)], np.random.default_rng(0).normal(size=(200, 9))
-    ours, theirs = vs.Embeddings(words, rows), KeyedVectors(9)
+    ours, theirs = vs.Embeddings(words, rows), gensim.models.KeyedVectors(9)
     theirs.add_vectors(words, rows)
     for query in ("most_similar", "most_similar_cosmul"):
         for terms in ((["w1"], []), (["w1", "w2"], []), (["w1", "w2"], ["w3"])):

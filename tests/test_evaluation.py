@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 
 import vecsmith as vs
 from vecsmith.core import matrix
@@ -84,13 +83,13 @@ def test_a_given_word_in_another_case_is_no_answer(royals, write):
     assert vs.evaluate(cased, analogies=write("man king woman queen"))[0].value == 1
 
 
-def test_scores_agree_with_gensim(write, monkeypatch):
+def test_scores_agree_with_gensim(gensim, write, monkeypatch):
     monkeypatch.setattr(matrix, "_BLOCK_FLOATS", 512 * 7)  # several blocks of candidates
     rng = np.random.default_rng(0)
     stems, shift = rng.normal(size=(30, 8)), rng.normal(size=8)
     rows = np.stack([stems, stems + shift + rng.normal(size=(30, 8)) / 2], axis=1).reshape(60, 8)
     words = [f"w{i}" for i in range(60)]
-    ours, theirs = vs.Embeddings(words, rows), KeyedVectors(8)
+    ours, theirs = vs.Embeddings(words, rows), gensim.models.KeyedVectors(8)
     theirs.add_vectors(words, rows)
     questions = [(a, a + 1, c, c + 1) for a in range(0, 60, 2) for c in range(0, 60, 2) if a != c]
     analogies = write(": s\n" + rating_lines("w{} w{} w{} w{}", questions), "a.txt")

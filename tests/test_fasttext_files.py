@@ -2,8 +2,6 @@ import subprocess
 
 import numpy as np
 import pytest
-from gensim.models.fasttext import load_facebook_vectors
-from gensim.models.fasttext_inner import compute_ngrams_bytes, ft_hash_bytes
 from hypothesis import given
 from hypothesis import strategies as st
 from programs import assert_program_agrees, needs_program
@@ -18,8 +16,11 @@ UNKNOWN = ["teapot", "Tea", "чайник", "红茶", "x"]
 
 
 @given(st.text(min_size=1, max_size=9), st.integers(1, 4), st.integers(1, 6))
-def test_both_hashers_agree_with_gensim(word, minn, maxn):
-    expected = [ft_hash_bytes(ngram) % 2003 for ngram in compute_ngrams_bytes(word, minn, maxn)]
+def test_both_hashers_agree_with_gensim(gensim, word, minn, maxn):
+    expected = [
+        gensim.models.fasttext_inner.ft_hash_bytes(ngram) % 2003
+        for ngram in gensim.models.fasttext_inner.compute_ngrams_bytes(word, minn, maxn)
+    ]
     assert ngram_buckets(word, minn, maxn, 2003) == expected
     assert list_ngrams([b"</s>", word.encode()], minn, maxn, 2003)[0].tolist() == expected
 
@@ -56,11 +57,13 @@ def test_old_classifiers_have_no_ngrams(write):
     assert model.subwords is None
 
 
-def test_written_files_read_back_here_and_in_gensim(pruned, tmp_path):
+def test_written_files_read_back_here_and_in_gensim(gensim, pruned, tmp_path):
     model, words = vs.load(pruned[0]), ["tea", "чай", "绿茶"]
     vs.save(model, path := tmp_path / "out.bin", "fasttext")
     np.testing.assert_allclose(vs.load(path).vectors, model.vectors, atol=1e-5)
-    np.testing.assert_allclose(load_facebook_vectors(str(path))[words], model[words], atol=1e-5)
+    np.testing.assert_allclose(
+        gensim.models.fasttext.load_facebook_vectors(str(path))[words], model[words], atol=1e-5
+    )
 
 
 def test_plainer_formats_say_that_they_drop_subwords(pruned, tmp_path):

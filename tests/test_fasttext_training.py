@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from gensim.models.fasttext import load_facebook_vectors
 from programs import assert_program_agrees, needs_program
 
 import vecsmith as vs
@@ -42,10 +41,10 @@ def test_the_defaults_let_chinese_words_share_characters():
     assert model.most_similar("奶茶", topn=1)[0][0].startswith("茶")
 
 
-def test_gensim_reads_the_same_vectors(model, tmp_path):
+def test_gensim_reads_the_same_vectors(gensim, model, tmp_path):
     vs.save(model, tmp_path / "model.bin", "fasttext")
     words = [*model.words, *UNKNOWN[:3]]
-    theirs = load_facebook_vectors(str(tmp_path / "model.bin"))
+    theirs = gensim.models.fasttext.load_facebook_vectors(str(tmp_path / "model.bin"))
     np.testing.assert_allclose(theirs[words], model[words], atol=1e-5)
 
 

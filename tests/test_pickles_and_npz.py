@@ -5,7 +5,6 @@ from collections import OrderedDict
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from samples import as_dict
 
 import vecsmith as vs
@@ -49,8 +48,8 @@ def test_no_code_runs(protocol, write, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_gensim_pickle_says_how_to_export_it(tmp_path):
-    KeyedVectors(2).save(str(tmp_path / "model.kv"))
+def test_a_gensim_pickle_says_how_to_export_it(gensim, tmp_path):
+    gensim.models.KeyedVectors(2).save(str(tmp_path / "model.kv"))
     with pytest.raises(vs.FormatError, match="save_word2vec_format"):
         vs.load(tmp_path / "model.kv")
 

@@ -2,7 +2,6 @@ import pickle
 
 import numpy as np
 import pytest
-from gensim.models import FastText, Word2Vec
 from labelled import labelled_rows, noisy_model
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
@@ -62,7 +61,7 @@ def test_the_vectorizer_gives_means_and_trains_if_it_has_no_model(topics, tmp_pa
     assert pipeline.fit(topics.lines[:600], labels).score(topics.lines[600:1200], labels) > 0.95
 
 
-def test_to_gensim_and_back(topics):
+def test_to_gensim_and_back(gensim, topics):
     model = vs.train(topics.corpus, vs.SkipGram(dim=8, epochs=2, sample=0))
     keyed = vs.to_gensim(model)
     assert dict(keyed.most_similar("a1")) == pytest.approx(dict(model.most_similar("a1")), abs=1e-5)
@@ -73,11 +72,11 @@ def test_to_gensim_and_back(topics):
     assert np.array_equal(back.vectors, model.vectors)
 
 
-def test_from_gensims_models(topics):
+def test_from_gensims_models(gensim, topics):
     lines = [[*line.split(), "绿茶"] for line in topics.lines[:200]]
-    plain = Word2Vec(lines, vector_size=8, epochs=1)
+    plain = gensim.models.Word2Vec(lines, vector_size=8, epochs=1)
     assert np.array_equal(vs.from_gensim(plain)["a1"], plain.wv["a1"])
-    spelled = FastText(lines, vector_size=8, epochs=1, bucket=500, min_n=2)
+    spelled = gensim.models.FastText(lines, vector_size=8, epochs=1, bucket=500, min_n=2)
     for word in ("a1", "a1x", "绿茶叶"):
         np.testing.assert_allclose(vs.from_gensim(spelled)[word], spelled.wv[word], atol=1e-6)
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
-from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -53,7 +52,7 @@ def test_an_export_that_cannot_hold_a_word_writes_nothing(kind, word, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_other_programs_open_what_we_write(tmp_path):
+def test_other_programs_open_what_we_write(gensim, tmp_path):
     rows = np.random.default_rng(0).normal(size=(3, 4)).astype(np.float32)
     model = vs.Embeddings(["tea", "绿茶", "a\xa0b"], np.asfortranarray(rows))
     options = {
@@ -65,7 +64,7 @@ def test_other_programs_open_what_we_write(tmp_path):
     for name in (*options, "m.safetensors", "m.npz", "m.pkl", "m.tsv"):
         vs.save(model, tmp_path / name)
     for name, settings in options.items():
-        theirs = KeyedVectors.load_word2vec_format(tmp_path / name, **settings)
+        theirs = gensim.models.KeyedVectors.load_word2vec_format(tmp_path / name, **settings)
         assert (tuple(theirs.index_to_key), theirs.vectors.tolist()) == (model.words, rows.tolist())
     assert np.array_equal(safetensors.numpy.load_file(tmp_path / "m.safetensors")["vectors"], rows)
     assert np.load(tmp_path / "m.npz")["words"].tolist() == list(model.words)
