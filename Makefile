@@ -20,6 +20,10 @@ test-kernels: $(VENV)/installed-dev
 test-extras: $(VENV)/installed-extras
 	$(BIN)/pytest -q tests/extras
 
+# Every example of the README and the manual.
+test-manual: $(VENV)/installed-extras
+	$(BIN)/pytest -q tests/manual
+
 # The wheel, in an empty environment that cannot be written.
 test-wheel: $(VENV)/installed-dev
 	PYTHON=$(PYTHON) VENV=$(VENV) .ci/check-wheel
@@ -36,6 +40,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python tools/reference.py --check
+
+reference: $(VENV)/installed-dev
+	$(BIN)/python tools/reference.py
 
 benchmark: $(VENV)/installed-dev
 	$(BIN)/python benchmarks/run.py $(ARGS)

@@ -23,6 +23,8 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Examples(Sequence[Example]):
+    """A sequence of rows, each with `text`, `label`, `keyword` and its `line` in the file."""
+
     source: str
     rows: tuple[Example, ...]
 

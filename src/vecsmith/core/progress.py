@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Progress:
+    """How far a stage of a long call has come. `total` is None where it is not known."""
+
     stage: str
     done: int
     total: int | None  # None while the end is unknown

@@ -98,6 +98,7 @@ class PrototypeClassifier(ClassifierMixin, BaseEstimator):
     """Gives a vector the label of the nearest prototype, by cosine.
 
     n_prototypes: for each label. One is its centroid; more are found by k-means.
+
     A row of zeros is near to nothing, and gets the most frequent label.
     """
 

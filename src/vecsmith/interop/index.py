@@ -67,7 +67,7 @@ def build_index(
     threads: int | None = None,
     progress: Listener = ignore,
 ) -> Index:
-    """The search is set to be just wide enough for `recall`, among the ten nearest."""
+    """An approximate index, whose search is just wide enough for `recall` of the ten nearest."""
     require_number("recall", recall, 0.5, 0.999)
     faiss, size = _faiss(), len(vectors)
     needed = 8 * size * (vectors.dim + 2 * _LINKS)

@@ -80,7 +80,7 @@ NO_LINKS = Links.of([])
 
 
 class Lexicon:
-    """Pairs of words under each of `RELATIONS`, such as {"hypernym": [("tea", "drink")]}."""
+    """Pairs of words under each relation, such as {"hypernym": [("tea", "drink")]}."""
 
     def __init__(self, name: str, pairs: Mapping[str, Iterable[Pair]]) -> None:
         numbers: dict[str, int] = defaultdict(count().__next__)

@@ -31,7 +31,10 @@ _SECOND = re.compile(r"(?i).*2|(other|related|second|target|tail|object|to)([ _]
 
 
 def read_relations(path: StrPath, encoding: str | None = None) -> Lexicon:
-    """The relation may stand in any column. The words keep their order, unless headed otherwise."""
+    """Read rows of word, relation, word.
+
+    The relation may stand in any column. The words keep their order, unless headed otherwise.
+    """
     rows = read_rows(path, encoding, lambda cells: bool(_relation_columns(cells)))
     votes = [column for _, cells in rows[:1000] for column in _relation_columns(cells)]
     if not votes:

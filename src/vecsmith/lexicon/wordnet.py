@@ -42,7 +42,9 @@ class Synset:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WordNet:
-    """`forms` holds (inflected form, lemma, part of speech)."""
+    """`synsets` maps each id to a meaning, with its `lemmas`, `definition`, `examples` and `pos`.
+
+    `forms` holds (inflected form, lemma, part of speech)."""
 
     name: str
     synsets: dict[str, Synset]

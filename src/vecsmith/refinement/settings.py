@@ -98,6 +98,7 @@ class Mittens:
 
     text: anything that `prepare` takes, or labelled `Examples`.
     mu: how firmly known words are held; 0 frees them.
+
     The rest are as for `GloVe`.
     """
 
