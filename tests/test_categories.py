@@ -159,3 +159,13 @@ def test_output_rows_line_up_with_input_rows(cli, write, royals):
         "king\t0.9899\tapple"
     )
     assert json.loads(cli("classify", "m", texts, "--train", train, "--json").out)[1] == []
+
+
+@pytest.mark.parametrize(("new", "known"), [("text", "Notes"), ("Notes", "text")])
+def test_only_one_of_two_tables_needs_the_named_column(new, known, cli, royals, write):
+    vs.save(royals, "m")
+    write(f"{known},label\nking,person\napple,fruit\n", "known.csv")
+    write(f"id,{new}\n1,queen\n", "new.csv")
+    command = "classify", "m", "new.csv", "--train", "known.csv", "--text-column"
+    assert cli(*command, "Notes").out == "person\n"
+    assert "no column 'Nots'" in cli(*command, "Nots").err

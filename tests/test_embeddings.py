@@ -98,3 +98,19 @@ def test_unsound_models_cannot_be_made(words, rows):
 def test_bad_queries(royals, arguments):
     with pytest.raises(vs.SettingError):
         royals.most_similar(**arguments)
+
+
+def test_a_model_of_ready_tokens_finds_its_words_in_raw_text():
+    words = ["the", "horse", "c++", "Paris", "well-known", "well"]
+    model = vs.Embeddings(words, np.eye(6), tokenizer=vs.Tokenizer("whitespace"))
+    found = model.tokenize("The horse, c++ (Paris) well-known zebra.")
+    assert found == ["the", "horse", "c++", "Paris", "well-known", "zebra."]
+
+
+def test_gensims_names_say_what_to_use(royals):
+    with pytest.raises(AttributeError, match=r"Use vectors\.dim"):
+        _ = royals.vector_size
+    with pytest.raises(AttributeError, match=r"Use vs\.train"):
+        _ = vs.Word2Vec
+    with pytest.raises(vs.SettingError, match="row"):
+        royals[0]

@@ -130,3 +130,9 @@ def test_notebooks_get_tables_of_plain_text(write):
     assert "&lt;script&gt;" in model._repr_html_()
     assert "&lt;i&gt;" in report._repr_html_()
     assert "<i>" not in report._repr_html_()
+
+
+def test_words_typed_with_commas_are_several_and_unknown_ones_are_left_out(cli, royals):
+    vs.save(royals, "m")
+    result = cli("plot", "m", "king，apple,zebra", "--near", "--top", 1, "-o", "p.svg")
+    assert (result.status, result.err) == (0, "Note: Left out 1 unknown word: 'zebra'.\n")

@@ -104,3 +104,12 @@ def test_the_command_writes_models_pictures_and_json(cli, write, tmp_path):
         in (tmp_path / "out/report.html").read_text()
     )
     assert "--force" in cli(*arguments).err
+
+
+def test_the_finding_names_the_cost_and_the_report_repeats_the_notes(found, tmp_path):
+    assert f"falls from 1.000 to {found['NE'].general_quality:.3f}" in found.finding
+    untidy = [*TRAIN, (TRAIN[0][0], TRAIN[0][1].upper()), (TRAIN[1][0], "")]
+    with pytest.warns(vs.VecsmithWarning):
+        vs.study(MODEL, untidy, TEST, output=tmp_path)
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert page.count("count as different") == page.count("1 row with no label") == 1

@@ -24,6 +24,7 @@ from vecsmith.api import (
 )
 from vecsmith.categories.rows import Examples, read_labelled
 from vecsmith.core.embeddings import Embeddings
+from vecsmith.core.hints import no_attribute
 from vecsmith.core.phrases import Phrase
 from vecsmith.core.progress import Progress
 from vecsmith.core.prototypes import Prototypes
@@ -142,4 +143,4 @@ def __getattr__(name: str) -> Any:
         from vecsmith.interop import estimators
 
         return getattr(estimators, name)
-    raise AttributeError(f"module 'vecsmith' has no attribute {name!r}")
+    raise no_attribute("module 'vecsmith'", name)

@@ -17,7 +17,7 @@ from vecsmith.demo.fetching import find_or_fetch_wordnet
 
 NAMED = ["king", "queen", "man", "woman", "river", "water", "bank", "tea", "drink", "car"]
 NAMED += ["automobile", "poodle", "cat", "dog", "animal", "cheap", "expensive", "hot", "cold"]
-CHINESE = "农民种植小麦和玉米，球队赢得足球比赛，银行发放贷款利率下降，牛奶鸡蛋富有营养"
+CHINESE = "农民种植小麦和玉米，孩子喜欢踢球和足球，银行发放贷款利率下降，牛奶鸡蛋富有营养"
 
 
 def write_lines(name, lines):
@@ -34,7 +34,7 @@ def write_texts(wordnet, rng):
     lines = rng.sample(entries, 1500)
     for word in NAMED:
         lines += [entry for entry in entries if word in entry.split()][:15]
-    lines += ["she lives in New York"] * 20
+    lines += [f"{word} New York {n}" for n, word in enumerate(NAMED * 3)]
     os.mkdir("texts")
     for name in ("texts/all.txt", "english.txt", "domain.txt"):
         write_lines(name, lines)

@@ -14,7 +14,7 @@ from vecsmith.core.display import counted, some_of
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, row_blocks, sums_by_group, unit
 from vecsmith.core.prototypes import Prototypes, Reading
-from vecsmith.errors import DataError, warn
+from vecsmith.errors import DataError
 
 Places = NDArray[np.intp]
 PLAIN_READINGS = [Reading(), Reading(drop_stopwords=False)]
@@ -71,8 +71,8 @@ def prepare_training(model: Embeddings, examples: Examples) -> Training:
                 "Check the model's language, and --text-column."
             )
         rows = counted(len(unknown), "row")
-        warn(f"Left out {rows} with no known word: {examples.where(unknown)}.")
-        return prepare_training(model, known)
+        note = f"Left out {rows} with no known word: {examples.where(unknown)}."
+        return prepare_training(model, known.noting(note))
     places = {label: place for place, label in enumerate(labels)}
     return Training(examples, bags, labels, np.array([places[row.label] for row in examples]))
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ class Examples(Sequence[Example]):
 
     source: str
     rows: tuple[Example, ...]
+    notes: tuple[str, ...] = ()  # the warnings that they gave, which a report repeats
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -55,10 +56,14 @@ class Examples(Sequence[Example]):
         return [" ".join(re.findall(r"\w+", row.text.casefold())) or row.keyword for row in self]
 
     def pick(self, places: Iterable[Any]) -> "Examples":
-        return Examples(self.source, tuple(self.rows[place] for place in places))
+        return replace(self, rows=tuple(self.rows[place] for place in places))
 
     def without_keywords(self) -> "Examples":
-        return Examples(self.source, tuple(row._replace(keyword="") for row in self))
+        return replace(self, rows=tuple(row._replace(keyword="") for row in self))
+
+    def noting(self, note: str) -> "Examples":
+        warn(note)
+        return replace(self, notes=(*self.notes, note))
 
     def where(self, places: Iterable[Any]) -> str:
         """For a message: "reviews.csv, row 3, 9 and 2 more"."""
@@ -88,24 +93,25 @@ def read_labelled(
         examples = _from_python(source, is_labelled=True)
     if unlabelled := [place for place, row in enumerate(examples) if not row.label]:
         rows = counted(len(unlabelled), "row")
-        warn(f"Left out {rows} with no label: {examples.where(unlabelled)}.")
+        examples = examples.noting(f"Left out {rows} with no label: {examples.where(unlabelled)}.")
     examples = examples.pick(place for place, row in enumerate(examples) if row.label)
-    _note_alike_labels(examples)
+    examples = _noting_alike_labels(examples)
     if not examples:
         raise DataError(f"There is no labelled row in {examples.source}.")
     return examples if keywords else examples.without_keywords()
 
 
-def _note_alike_labels(examples: Examples) -> None:
+def _noting_alike_labels(examples: Examples) -> Examples:
     """They may be typing slips, or grades such as "A" and "a": only the user knows."""
     spellings: dict[str, list[str]] = {}
     for label in examples.labels:
-        spellings.setdefault(" ".join(respell(label).casefold().split()).rstrip(".。"), []).append(
-            label
-        )
+        plain = " ".join(respell(label).casefold().split()).rstrip(".。")
+        spellings.setdefault(plain, []).append(label)
     for alike in spellings.values():
         if len(alike) > 1:
-            warn(f"{examples.source} has the labels {some_of(alike)}, which count as different.")
+            note = f"{examples.source} has the labels {some_of(alike)}, which count as different."
+            examples = examples.noting(note)
+    return examples
 
 
 def read_unlabelled(

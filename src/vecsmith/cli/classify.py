@@ -36,8 +36,7 @@ def classify(
     as_json: options.Json = False,
 ) -> None:
     """Label each text by its nearest category; an empty line if no word is known."""
-    rows = tables.unlabelled(file)
-    examples = tables.labelled(train) if train else None
+    rows, examples = tables.beside_training(file, train)
     names = [
         name.strip() for names in categories or () for name in names.replace("，", ",").split(",")
     ]

@@ -121,10 +121,8 @@ def classify(
     as_json: options.Json = False,
 ) -> None:
     """Label each use by the nearest prototype of its word's senses."""
-    rows, examples = (
-        tables.unlabelled(file),
-        tables.labelled(train),
-    )
+    rows, examples = tables.beside_training(file, train)
+    assert examples is not None
     with _opened(model, layer) as contextual:
         labels = contextual.classify(rows, examples)
     if as_json:

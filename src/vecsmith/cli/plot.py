@@ -7,7 +7,7 @@ from vecsmith import api
 from vecsmith.cli import options
 from vecsmith.cli import table_options as table
 from vecsmith.cli.groups import with_groups
-from vecsmith.cli.output import mention
+from vecsmith.cli.output import explain_query, mention
 from vecsmith.errors import SettingError
 from vecsmith.files.rows import read_words
 from vecsmith.files.writing import check_output
@@ -57,6 +57,9 @@ def plot(
     if (labelled and (words or arrows or near)) or (near and (arrows or not words)):
         raise SettingError("Draw one of: words with any arrows, words with --near, or --labelled.")
     models = options.load_named([model, *(beside or ())], limit)
+    first = next(iter(models.values()))
+    words = [part for word in words for part in ([word] if word in first else _listed_in(word))]
+    explain_query(first, list(filter(first.knows, words)))
     if labelled:
         rows = tables.labelled(labelled)
         figure = api.plot_texts(models, rows, method=method, seed=seed)
@@ -67,6 +70,11 @@ def plot(
         figure = api.plot_words(models, chosen, arrows=arrows, method=method, seed=seed)
     save_figure(figure, output)
     mention(f"Saved {output}.")
+
+
+def _listed_in(text: str) -> list[str]:
+    """Words may be typed with commas between them. A comma between digits is a number's."""
+    return [word.strip() for word in re.split(r"[，、]|(?<!\d),|,(?!\d)", text) if word.strip()]
 
 
 def _ends_of(arrow: str) -> tuple[str, str]:

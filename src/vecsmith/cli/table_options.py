@@ -1,12 +1,15 @@
 """The options that say how a labelled table is read."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import typer
 
 from vecsmith.categories.rows import Examples, read_labelled, read_unlabelled
 from vecsmith.cli import options
+from vecsmith.files.headings import MissingColumnError
+from vecsmith.files.reading import STANDARD_INPUT
 
 Labelled = Annotated[
     str, typer.Argument(metavar="LABELLED", help="A table of text, label and perhaps keyword.")
@@ -33,6 +36,24 @@ class Tables:
 
     def unlabelled(self, path: str) -> Examples:
         return read_unlabelled(path, **self._shared())
+
+    def beside_training(self, path: str, train: str | None) -> tuple[Examples, Examples | None]:
+        """Texts to label, and training rows. Only one of the two need have the --text-column."""
+        usual = replace(self, text_column=None)
+
+        def read(own: Tables, training: Tables) -> tuple[Examples, Examples | None]:
+            examples = training.labelled(train) if train else None
+            return own.unlabelled(path), examples
+
+        try:
+            return read(self, self)
+        except MissingColumnError as error:
+            can_retry = train and STANDARD_INPUT not in (path, train)
+            if can_retry and self.text_column and "text" in error.roles:
+                for choice in ((usual, self), (self, usual)):
+                    with suppress(MissingColumnError):
+                        return read(*choice)
+            raise
 
     def _shared(self) -> dict[str, Any]:
         return {

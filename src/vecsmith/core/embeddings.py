@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from vecsmith.core import querying, ranking
 from vecsmith.core.checks import require_choice
 from vecsmith.core.coded import CodedRows
 from vecsmith.core.display import counted, some_of, table_html
+from vecsmith.core.hints import no_attribute
 from vecsmith.core.matrix import Floats, Matrix, frozen, norms_of, unit
 from vecsmith.core.network import Network
 from vecsmith.core.prototypes import Prototypes
@@ -23,6 +24,7 @@ from vecsmith.errors import DataError, SettingError, UnknownWordError
 
 Metric = Literal["cosine", "euclidean"]
 _SHOWN = 8  # rows and columns, in a notebook
+_CASED_WORDS = Tokenizer(keep_case=True)
 
 
 class Embeddings:
@@ -98,6 +100,11 @@ class Embeddings:
         header = ["word", *map(str, range(min(self.dim, _SHOWN))), *more]
         return table_html([header, *rows], "<" + ">" * _SHOWN, repr(self)[1:-1])
 
+    if not TYPE_CHECKING:  # which would then let any name pass
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise no_attribute("Embeddings", name)
+
     def __deepcopy__(self, _: object) -> "Embeddings":
         return self  # it is read-only, and scikit-learn copies parameters for every fit
 
@@ -107,6 +114,8 @@ class Embeddings:
 
     def __getitem__(self, word: str | Iterable[str]) -> Floats:
         """The vector of a word, or one row for each of several."""
+        if not isinstance(word, Iterable):
+            raise SettingError(f"Expected a word, not {word!r}. For a row, use .vectors[row].")
         if not isinstance(word, str):
             return np.array([self[each] for each in word], np.float32).reshape(-1, self.dim)
         if (vector := self.get(word)) is None:
@@ -125,8 +134,13 @@ class Embeddings:
         return self.subwords.vector_of(self.tokenizer.normalise(word)) if self.subwords else None
 
     def tokenize(self, text: str) -> list[str]:
-        """`text` cut like the training text. A phrase too rare to have a row stays in parts."""
+        """`text` cut like the training text. A phrase too rare to have a row stays in parts.
+
+        If that was only split at spaces, an unknown piece such as "Horse," is cut into words.
+        """
         tokens = self.tokenizer(text)
+        if self.tokenizer.split == "whitespace":
+            tokens = [word for token in tokens for word in self._words_in(token)]
         if not (self.tokenizer.phrases or self.tokenizer.user_words):
             return tokens
         return [word for token in tokens for word in ([token] if token in self else token.split())]
@@ -238,6 +252,14 @@ class Embeddings:
         return Embeddings(
             names, rows, tokenizer=self.tokenizer, subwords=subwords, history=self.history
         )
+
+    def _words_in(self, piece: str) -> list[str]:
+        if piece in self.vocab or " " in piece or piece in self:
+            return [piece]
+        words = [word if word in self else word.lower() for word in _CASED_WORDS(piece)]
+        known = [word in self for word in words]
+        # N-grams say more of the piece as a whole than some of its words do.
+        return words if any(known) and (all(known) or not self.subwords) else [piece]
 
 
 def _read_only(vectors: Any) -> Matrix:

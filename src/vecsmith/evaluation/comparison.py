@@ -11,6 +11,7 @@ from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import Floats, Matrix, frozen, row_blocks, unit
 from vecsmith.core.network import note_lost_network
 from vecsmith.core.querying import Neighbours
+from vecsmith.core.stopwords import content_words
 from vecsmith.errors import DataError, warn
 
 FITTED_WORDS = 30_000  # rarer words have noisier vectors, which would blur the rotation
@@ -137,6 +138,9 @@ def compare_models(
 def changes_in_place(before: Embeddings, after: Embeddings, top: int) -> list[Change]:
     """For a refinement, which stays in its model's space and so needs no rotation."""
     rows = shared_rows(before, after)[:LISTED_AMONG]
+    words = [before.words[row] for row in rows[:, 0]]
+    if telling := set(content_words(words, len(words))):
+        rows = rows[[word in telling for word in words]]
     return _changes(before, after, rows, np.eye(before.dim, dtype=np.float32), top)[0]
 
 

@@ -14,7 +14,6 @@ from vecsmith.core.display import counted, some_of
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.matrix import divide_or_zero, sums_by_group, unit
 from vecsmith.core.prototypes import Prototypes, Reading
-from vecsmith.errors import warn
 
 
 class Outcome(NamedTuple):
@@ -43,14 +42,15 @@ def judge(model: Embeddings, prototypes: Prototypes, examples: Examples) -> Outc
     )
 
 
-def note_unseen_labels(known: Sequence[str], examples: Examples) -> None:
+def note_unseen_labels(known: Sequence[str], examples: Examples) -> Examples:
     seen = set(known)
     if places := [place for place, row in enumerate(examples) if row.label not in seen]:
         labels = sorted({examples[place].label for place in places})
-        warn(
+        return examples.noting(
             f"Training never saw the label {some_of(labels)}, so {counted(len(places), 'row')} "
             f"can only be wrong: {examples.where(places)}."
         )
+    return examples
 
 
 def leave_one_out(model: Embeddings, examples: Examples) -> Outcome:

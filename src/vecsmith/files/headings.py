@@ -12,6 +12,10 @@ Names = Mapping[str, Sequence[str]]
 NumberedRows = Iterator[tuple[int, list[str]]]
 
 
+class MissingColumnError(FormatError):
+    roles: Sequence[str] = ()
+
+
 class Row(NamedTuple):
     number: int  # the line, or the row of the sheet, on which it starts
     cells: dict[str, str]  # by role; an optional column that the table lacks is absent
@@ -66,12 +70,15 @@ class Headings:
         if not likely:
             return FormatError(f"{self.name} is empty.")
         missing = [role for role in self._required if role not in self._named(likely)]
-        role = (missing or list(self._required))[0]
-        return FormatError(
-            f"{self.name}{where} has no column {self._required[role][0]!r}; its headings seem "
-            f"to be {', '.join(map(repr, likely[:12]))}. Name the right one with "
-            f"--{role}-column, or add a row of headings."
+        roles = missing or list(self._required)[:1]
+        wanted = " or ".join(repr(self._required[role][0]) for role in roles)
+        options = " and ".join(f"--{role}-column" for role in roles)
+        error = MissingColumnError(
+            f"{self.name}{where} has no column {wanted}; its headings seem to be "
+            f"{', '.join(map(repr, likely[:12]))}. Use {options}, or add a row of headings."
         )
+        error.roles = roles
+        return error
 
     def _named(self, header: Sequence[str]) -> dict[str, str]:
         """The heading, as a key, of each role that has one."""

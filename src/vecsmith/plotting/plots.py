@@ -65,8 +65,8 @@ def _turned_onto(first: Embeddings, second: Embeddings, points: Floats) -> Float
     return points @ rotation_between(first, second, rows)
 
 
-def _known(models: Models, words: Iterable[str]) -> list[str]:
-    """Those that every model knows. The others are named, and none at all is an error."""
+def _known(models: Models, words: Iterable[str], least: int = 2) -> list[str]:
+    """Those that every model knows. The others are named, and too few is an error."""
     known, errors = [], []
     for word in dict.fromkeys(words):
         try:
@@ -77,7 +77,7 @@ def _known(models: Models, words: Iterable[str]) -> list[str]:
             errors.append(error)
         if len(known) + len(errors) > MOST_NAMES:
             raise SettingError(f"A picture holds at most {MOST_NAMES} words.")
-    if errors and len(known) < 2:
+    if errors and len(known) < least:
         raise errors[0]
     if errors:
         warn(
@@ -110,7 +110,7 @@ def draw_words(
 
 def draw_neighbours(view: View, words: Sequence[str], topn: int) -> Figure:
     """With several models, each panel shows the neighbours that any of them gives."""
-    shared = list(view.models.values())
+    shared, words = list(view.models.values()), _known(view.models, words, least=1)
     found = {name: model.nearest(words, topn) for name, model in view.models.items()}
 
     def near(name: str, place: int) -> list[str]:

@@ -19,7 +19,7 @@ from vecsmith.core.checks import require_whole
 from vecsmith.core.display import counted
 from vecsmith.core.embeddings import Embeddings
 from vecsmith.core.progress import Listener, Progress, ignore
-from vecsmith.errors import DataError, warn
+from vecsmith.errors import DataError
 from vecsmith.evaluation import labelled
 from vecsmith.evaluation.datasets import read_ratings
 from vecsmith.evaluation.neighbours import NEAREST, neighbours_kept
@@ -55,7 +55,7 @@ def run_study(
     train_rows, test_rows = _split(read_labelled(train), test, seed)
     source = _wordnet_for(model, wordnet)
     training = prepare_training(model, train_rows)
-    note_unseen_labels(training.labels, test_rows)
+    test_rows = note_unseen_labels(training.labels, test_rows)
     rows, reading = training.examples, choose_reading(training, seed)
     models, outcomes, seconds, skipped = {ORIGINAL: model}, {}, {}, {}
 
@@ -101,7 +101,8 @@ def run_study(
     )
     chosen = {"seed": seed, "reading": asdict(reading)}
     chosen |= {name: models[name].history[-1] for name in REFINED if name in models}
-    found = Study(results, len(rows), len(test_rows), measure, chosen, skipped, models)
+    notes = tuple(dict.fromkeys(rows.notes + test_rows.notes))
+    found = Study(results, len(rows), len(test_rows), measure, chosen, skipped, notes, models)
     if folder:
         progress(Progress("Writing", 0, None, ""))
         from vecsmith.studies.writing import write_study
@@ -142,13 +143,13 @@ def _split(train: Examples, test: Rows | None, seed: int) -> tuple[Examples, Exa
         return train.pick(kept), train.pick(held)
     test_rows, seen = read_labelled(test), set(train.text_keys)
     if copies := [place for place, key in enumerate(test_rows.text_keys) if key and key in seen]:
-        warn(
+        test_rows = test_rows.noting(
             f"The text of {counted(len(copies), 'test row')} is in the training rows too, which "
             f"flatters every method: {test_rows.where(copies)}."
         )
     if train.have_keywords and not have_keywords_or_marks(test_rows):
-        warn(f"{test_rows.source} has no keywords, so those of {train.source} are left unused.")
-        return train.without_keywords(), test_rows
+        note = f"{test_rows.source} has no keywords, so those of {train.source} are left unused."
+        return train.without_keywords().noting(note), test_rows
     return train, test_rows
 
 

@@ -21,6 +21,7 @@ TITLES = {
     "one-hot": "one-hot + SVM",
     "TF-IDF": "TF-IDF + SVM",
 }
+_NOTABLE_COST = 0.02
 SIGNIFICANT = 0.05
 
 
@@ -50,6 +51,7 @@ class Study:
     general_quality: str  # what that column measures
     settings: Mapping[str, Any]
     skipped: Mapping[str, str]  # methods that could not run, and why
+    notes: tuple[str, ...]  # about the rows
     models: Mapping[str, Embeddings] = field(compare=False)
 
     def __getitem__(self, method: str) -> MethodResult:
@@ -71,6 +73,9 @@ class Study:
                 f"{best.method} is the best refinement: {best.accuracy:.3f} against the original's "
                 f"{original.accuracy:.3f}, {verdict} ({p_text(best.p_value, 'p ')})."
             )
+            before, after = original.general_quality, best.general_quality
+            if before is not None and after is not None and after < before - _NOTABLE_COST:
+                text += f" Its general quality falls from {before:.3f} to {after:.3f}."
         top = max(best.accuracy, original.accuracy)
         if baseline.accuracy >= top:
             verb = "wins" if baseline.accuracy > top else "does as well"
@@ -109,7 +114,8 @@ class Study:
     def __repr__(self) -> str:
         notes = [
             f"Fitted on {self.training_rows:,} rows and tested on {self.test_rows:,}. p compares "
-            f"each method with OE on the same rows. General quality is {self.general_quality}.",
+            f"each method with OE on the same rows. Silhouette and ARI rise as the labels form "
+            f"clusters. General quality is {self.general_quality}.",
             *(f"{method} could not run: {why}" for method, why in self.skipped.items()),
             self.finding,
         ]
@@ -124,6 +130,7 @@ class Study:
             "general_quality": self.general_quality,
             "settings": dict(self.settings),
             "skipped": dict(self.skipped),
+            "notes": list(self.notes),
             "results": [asdict(result) for result in self.results],
         }
 

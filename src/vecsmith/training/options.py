@@ -25,7 +25,11 @@ class RunOptions:
             require_whole("workers", self.workers, 1, MAX_WORKERS)
         for option, needed in (("freeze", "init"), ("resume", "checkpoint"), ("workers", "ray")):
             if getattr(self, option) and not getattr(self, needed):
-                hint = " For cores of this machine, use --threads." if option == "workers" else ""
+                hint = (
+                    " For cores of this machine, use --threads (in Python, threads=)."
+                    if option == "workers"
+                    else ""
+                )
                 raise SettingError(f"--{option} needs --{needed}.{hint}")
         for option in ("init", "checkpoint", "ray"):
             if getattr(self, option) and not isinstance(method, Prediction | GloVe):

@@ -67,14 +67,7 @@ class Descent(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class Prediction(Descent):
-    """What the methods that predict words from their neighbours have.
-
-    window: the farthest context word; each position draws its reach from 1 to this.
-        "sentence" takes the whole line.
-    loss: negative sampling, hierarchical softmax or noise-contrastive estimation.
-    negative: noise words for each example; "hs" uses none.
-    sample: words with a larger share of the corpus than this are thinned out; 0 keeps all.
-    """
+    """What the methods that predict words from their neighbours have; see `SkipGram`."""
 
     noise_power: ClassVar[float] = 0.75
 
@@ -100,14 +93,23 @@ class Prediction(Descent):
 
 @dataclass(frozen=True, kw_only=True)
 class SkipGram(Prediction):
-    """Each word of a window predicts its centre."""
+    """Each word of a window predicts its centre.
+
+    dim: the length of a vector.
+    min_count, max_vocab: rarer words get no vector, nor do those past this many.
+    epochs: passes over the corpus; None is 15 for ten million tokens, and more for fewer.
+    lr: the starting rate.
+    window: the farthest context word, or "sentence" for the whole line.
+    loss: "ns" or "nce", with `negative` noise words, or "hs", the hierarchical softmax.
+    sample: words with a larger share of the corpus than this are thinned out; 0 keeps all.
+    """
 
     name: ClassVar[str] = "skipgram"
 
 
 @dataclass(frozen=True, kw_only=True)
 class CBOW(Prediction):
-    """The mean of a window predicts its centre. Faster than skip-gram."""
+    """The mean of a window predicts its centre. Faster than `SkipGram`, with the same settings."""
 
     name: ClassVar[str] = "cbow"
 
