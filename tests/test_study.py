@@ -108,7 +108,7 @@ def test_the_command_writes_models_pictures_and_json(cli, write, tmp_path):
 
 def test_the_finding_names_the_cost_and_the_report_repeats_the_notes(found, tmp_path):
     assert f"falls from 1.000 to {found['NE'].general_quality:.3f}" in found.finding
-    untidy = [*TRAIN, (TRAIN[0][0], TRAIN[0][1].upper()), (TRAIN[1][0], "")]
+    untidy = [*TRAIN, (TRAIN[0][0], TRAIN[0][1] + "."), (TRAIN[1][0], "")]
     with pytest.warns(vs.VecsmithWarning):
         vs.study(MODEL, untidy, TEST, output=tmp_path)
     page = (tmp_path / "report.html").read_text("utf-8")
