@@ -57,9 +57,10 @@ def test_subsampling_keeps_each_word_at_its_chance_and_drops_rare_words():
 
 
 @pytest.mark.parametrize("nce", [False, True])
-def test_noise_follows_the_counts_to_the_power(nce):
+@pytest.mark.parametrize("reuses", [False, True])
+def test_noise_follows_the_counts_to_the_power(nce, reuses):
     counts = np.array([5000, 900, 900, 40, 7, 1])
-    objective = NoiseContrast(counts, counts / counts.sum(), 7, 0.75, nce)
+    objective = NoiseContrast(counts, counts / counts.sum(), 7, 0.75, nce=nce, reuses=reuses)
     targets = objective.targets(np.zeros(200_000, np.int32), seed=3)
     rows, signs = targets.rows.reshape(-1, 12), targets.signs.reshape(-1, 12)
     shares = np.bincount(rows[:, 1:8].ravel()) / rows[:, 1:8].size
@@ -71,11 +72,18 @@ def test_noise_follows_the_counts_to_the_power(nce):
 
 def test_a_noise_word_serves_each_place_once_and_never_in_neighbouring_windows():
     counts = np.ones(10**6, np.int64)
-    objective = NoiseContrast(counts, counts / counts.sum(), 5, 0.75, False)
+    objective = NoiseContrast(counts, counts / counts.sum(), 5, 0.75, nce=False, reuses=True)
     noise = objective.targets(np.zeros(300, np.int32), seed=3).rows[:, 1:]
     examples, places = np.nonzero(noise == noise[100, 0])
     assert sorted(places) == [0, 1, 2, 3, 4]
     assert set(np.diff(examples)) == {REUSE_GAP}
+
+
+def test_fasttext_draws_all_its_noise_anew():
+    corpus = vs.prepare([list(map(str, range(50_000)))])
+    objective = Lessons(corpus, corpus.vocab, vs.FastText(minn=6)).objective
+    noise = objective.targets(np.zeros(300, np.int32), seed=3).rows[:, 1:]
+    assert len(np.unique(noise)) > 0.95 * noise.size
 
 
 @given(st.lists(st.integers(1, 10**6), min_size=2, max_size=80))

@@ -55,8 +55,10 @@ class Lessons:
     ) -> Objective:
         if method.loss == "hs":
             return HuffmanTree(shares)
-        is_nce = method.loss == "nce"
-        return NoiseContrast(counts, shares, method.negative, method.noise_power, is_nce)
+        noise, is_nce = (method.negative, method.noise_power), method.loss == "nce"
+        # Reused noise costs subwords much of what they know of word forms.
+        reuses = not isinstance(method, FastText)
+        return NoiseContrast(counts, shares, *noise, nce=is_nce, reuses=reuses)
 
     def lesson(self, text: Lines, chunk: Chunk) -> Lesson:
         span = take_span(

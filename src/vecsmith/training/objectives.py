@@ -40,8 +40,11 @@ class NoiseContrast:
         shares: NDArray[np.float64],
         k: int,
         power: float,
+        *,
         nce: bool,
+        reuses: bool,
     ) -> None:
+        self._reuses = reuses
         noise = counts.astype(np.float64) ** power
         noise /= noise.sum()
         self._table = np.empty((len(counts), 2), np.int32)
@@ -55,14 +58,16 @@ class NoiseContrast:
 
     def targets(self, centres: NDArray[np.int32], seed: int) -> Targets:
         size, groups = len(centres), self.most_groups
-        stream = size + GROUP * REUSE_GAP  # of noise words, for each group
-        pool = np.empty(size + groups * stream, np.int32)
+        group, within = np.divmod(np.arange(groups * GROUP), GROUP)
+        is_noise = self._signs[:, 0] < 0
+        if self._reuses:  # the places of a group read one stream of noise words, each with a delay
+            starts = group * (size + GROUP * REUSE_GAP) + (GROUP - 1 - within) * REUSE_GAP
+        else:
+            starts = (np.cumsum(is_noise) - 1) * size
+        starts = np.where(is_noise, size + starts, 0)
+        pool = np.empty(starts.max() + size, np.int32)
         pool[:size] = centres
         draw_noise(self._table, seed, pool[size:])
-        group, within = np.divmod(np.arange(groups * GROUP), GROUP)
-        starts = (size + group * stream + (GROUP - 1 - within) * REUSE_GAP) * (
-            self._signs[:, 0] < 0
-        )
         rows, signs = (np.empty((size, len(starts)), kind) for kind in (np.int32, np.int8))
         deal_targets(pool, starts.astype(np.uint64), self._signs, rows, signs)
         bounds = np.arange(0, (size + 1) * groups, groups)
