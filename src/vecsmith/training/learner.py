@@ -12,7 +12,7 @@ from vecsmith.kernels.scores import Scores
 from vecsmith.training.chunks import Chunk
 from vecsmith.training.ledger import Tally
 from vecsmith.training.lessons import SHARED_CONTEXT, Lessons
-from vecsmith.training.sharing import SharedMatrix
+from vecsmith.training.sharing import USES_WORTH_A_COPY, SharedMatrix
 from vecsmith.training.weights import aligned_zeros, row_floats
 
 _OCTET = 8
@@ -52,8 +52,10 @@ class Learner:
         """`chunk` is the usual number of tokens in one."""
         self._lessons, self._matrices, self._anchors = lessons, matrices, anchors
         examples = chunk * lessons.kept_share
-        self._inputs = SharedMatrix(matrices.inputs, examples * lessons.input_uses, threads)
-        self._outputs = SharedMatrix(matrices.outputs, examples * lessons.objective.uses, threads)
+        # Subwords learn word forms better when more of their rows are copied, and no slower.
+        sharing = threads, 0 if lessons.parts else USES_WORTH_A_COPY
+        self._inputs = SharedMatrix(matrices.inputs, examples * lessons.input_uses, *sharing)
+        self._outputs = SharedMatrix(matrices.outputs, examples * lessons.objective.uses, *sharing)
 
     def learn(self, lesson: Lesson, chunk: Chunk) -> Tally:
         if not len(lesson.examples):

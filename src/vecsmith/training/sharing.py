@@ -18,13 +18,15 @@ from vecsmith.training.weights import aligned_zeros
 
 COPY_BYTES = 64_000_000  # the most for all threads' copies of one matrix
 # The uses in one chunk that repay a copy. More threads make copies staler, so they need more.
-_USES_WORTH_A_COPY, _USES_PER_THREAD = 128, 4
+USES_WORTH_A_COPY, _USES_PER_THREAD = 128, 4
 
 
 class SharedMatrix:
-    def __init__(self, matrix: Floats, uses: NDArray[np.float64], threads: int) -> None:
+    def __init__(
+        self, matrix: Floats, uses: NDArray[np.float64], threads: int, least_uses: int
+    ) -> None:
         """A chunk is expected to use row i about uses[i] times, which falls with i."""
-        worth = np.count_nonzero(uses >= max(_USES_WORTH_A_COPY, _USES_PER_THREAD * threads))
+        worth = np.count_nonzero(uses >= max(least_uses, _USES_PER_THREAD * threads))
         most = COPY_BYTES // (2 * threads * matrix.strides[0]) if threads > 1 else 0
         self.matrix, self._own_shape = matrix, (min(int(worth), most), matrix.shape[1])
         self._local = threading.local()
