@@ -20,8 +20,9 @@ test-kernels: $(VENV)/installed-dev
 test-extras: $(VENV)/installed-extras
 	$(BIN)/pytest -q tests/extras
 
-# Every example of the README and the manual.
+# Whether the references are current, and every example of the README and the manual.
 test-manual: $(VENV)/installed-extras
+	$(BIN)/python tools/reference.py --check
 	$(BIN)/pytest -q tests/manual
 
 # The wheel, in an empty environment that cannot be written.
@@ -40,9 +41,8 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python tools/reference.py --check
 
-reference: $(VENV)/installed-dev
+reference: $(VENV)/installed-extras
 	$(BIN)/python tools/reference.py
 
 benchmark: $(VENV)/installed-dev
