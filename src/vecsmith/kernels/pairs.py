@@ -78,7 +78,7 @@ def count_rows(
     after: NDArray[np.float64],
     tally: RowTally,
 ) -> int:
-    """RowTally a row for each word of `bounds`. At distance d, before or after[d - 1] is added."""
+    """Tally a row for each word of `bounds`. At distance d, before or after[d - 1] is added."""
     used = 0
     for row in range(len(bounds) - 1):
         start = used
@@ -108,7 +108,7 @@ def merge_rows(
     values: NDArray[np.float64],
     tally: RowTally,
 ) -> int:
-    """RowTally the sum of several sparse matrices, whose row bounds are the lines of `bounds`."""
+    """Tally the sum of several sparse matrices, whose row bounds are the lines of `bounds`."""
     used = 0
     for row in range(bounds.shape[1] - 1):
         start = used
